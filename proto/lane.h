@@ -1,6 +1,6 @@
-/* A lane: memory that the daemon shares with one client, with a ring of bytes each way. Either side
- * may scribble on all of it, so each keeps its own positions in private, checks the other's, and
- * copies bytes out before it reads them.
+/* A lane: memory that the daemon shares with one client, with a box of bytes each way. Either side
+ * may scribble on all of it, so each checks the counts that it finds, and copies bytes out before
+ * it reads them.
  *
  * No wake-up is lost, because every access is sequentially consistent and each side first says that
  * it will sleep and then looks once more, while the other first publishes and then looks at that.
@@ -12,7 +12,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { LANE_RING_BYTES = 32 << 10, LANE_LINE_BYTES = 64 };
+enum { LANE_BOX_BYTES = 32 << 10, LANE_LINES_BYTES = 128 };
 
 /* What comes with a Welcome that grants a lane, in this order. Only operators get the last. */
 enum { LANE_FD_MEMORY, LANE_FD_DOORBELL, LANE_FD_SHARED_BELL, LANE_FDS };
@@ -23,27 +23,30 @@ enum lane_sleep {
     LANE_ON_SOCKET, /* Wake it with a byte on the socket. */
 };
 
-/* Positions count all bytes so far, and wrap. */
-struct lane_ring {
-    alignas(LANE_LINE_BYTES) _Atomic uint32_t written;
-    alignas(LANE_LINE_BYTES) _Atomic uint32_t read;
+/* The writer adds at the end, and the reader empties it. Unlike a ring's, its first cache lines
+ * then carry all the traffic. */
+struct lane_box {
+    _Atomic uint32_t filled;       /* Only the writer raises it, and only the reader clears it. */
     _Atomic uint32_t writer_waits; /* For room. */
-    alignas(LANE_LINE_BYTES) uint8_t data[LANE_RING_BYTES];
+    uint8_t data[LANE_BOX_BYTES];
 };
 
+/* Each word shares a cache line with the box that it is used with. */
 struct lane_memory {
-    _Atomic uint32_t watched; /* The daemon will look again, and needs no doorbell. */
-    _Atomic uint32_t sleep;   /* The client's enum lane_sleep. */
-    _Atomic uint32_t bell;    /* The futex, for a client without the shared one. */
-    uint32_t bell_bits;       /* The futex bit set that wakes this client. */
-    struct lane_ring requests, replies;
+    alignas(LANE_LINES_BYTES) _Atomic uint32_t watched; /* The daemon needs no doorbell. */
+    struct lane_box requests;
+
+    alignas(LANE_LINES_BYTES) _Atomic uint32_t sleep; /* The client's enum lane_sleep. */
+    _Atomic uint32_t bell; /* The futex, for a client without the shared one. */
+    uint32_t bell_bits;    /* The futex bit set that wakes this client. */
+    struct lane_box replies;
 };
 
 /* One side's view. */
 struct lane {
     struct lane_memory *memory; /* NULL: there is no lane. */
-    struct lane_ring *in, *out;
-    uint32_t read, written;
+    struct lane_box *in, *out;
+    uint32_t taken; /* From `in`, which had gained more before it could be emptied. */
     bool owes_wake; /* The other side has news. Whoever wakes it clears this. */
 };
 
@@ -54,5 +57,12 @@ struct lane lane_for_daemon(struct lane_memory *memory);
 bool lane_read(struct lane *lane, struct buffer *into);
 bool lane_write(struct lane *lane, struct buffer *from);
 
-bool lane_can_read(const struct lane *lane);
-bool lane_can_write(const struct lane *lane);
+static inline bool lane_can_read(const struct lane *lane)
+{
+    return lane->in->filled != lane->taken;
+}
+
+static inline bool lane_can_write(const struct lane *lane)
+{
+    return lane->out->filled != LANE_BOX_BYTES;
+}

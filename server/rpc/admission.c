@@ -123,6 +123,7 @@ void admission_dismiss(struct server *server, struct peer *peer)
     dequeue(&server->ready, &peer->in_ready);
     dequeue(&server->touched, &peer->in_touched);
     dequeue(&server->watched, &peer->in_watched);
+    dequeue(&server->expected, &peer->in_expected);
     bool has_lane = peer->host.lane.memory != NULL;
     server->lanes -= has_lane;
     server->descriptors -= 1 + has_lane;

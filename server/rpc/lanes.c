@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Sealed, since a client that could shrink the file would make the daemon's next access fault. */
-static void *map_sealed(const char *name, size_t bytes, int more_seals, int *fd)
+static void *map_sealed(const char *name, size_t bytes, int *fd)
 {
     *fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (*fd < 0)
@@ -20,7 +20,7 @@ static void *map_sealed(const char *name, size_t bytes, int more_seals, int *fd)
     if (ftruncate(*fd, (off_t)bytes) == 0)
         memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (memory != MAP_FAILED &&
-        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | more_seals) == 0)
+        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
         return memory;
     if (memory != MAP_FAILED)
         munmap(memory, bytes);
@@ -37,7 +37,7 @@ static void ring(_Atomic uint32_t *word, uint32_t bits)
 bool shared_bell_open(struct shared_bell *bell)
 {
     *bell = (struct shared_bell){0};
-    bell->word = map_sealed("allot-bell", sizeof *bell->word, F_SEAL_FUTURE_WRITE, &bell->fd);
+    bell->word = map_sealed("allot-bell", sizeof *bell->word, &bell->fd);
     return bell->word != NULL;
 }
 
@@ -72,7 +72,7 @@ bool lane_host_open(struct lane_host *host, struct shared_bell *shared_bell)
     if (doorbell_fd < 0)
         return false;
     int memory_fd;
-    struct lane_memory *memory = map_sealed("allot-lane", sizeof *memory, 0, &memory_fd);
+    struct lane_memory *memory = map_sealed("allot-lane", sizeof *memory, &memory_fd);
     if (!memory) {
         close(doorbell_fd);
         return false;

@@ -3,8 +3,9 @@
 
 #include "proto/lane.h"
 
-/* A futex on a page that clients can only read, so that one call wakes a whole batch. Whoever can
- * wait on a futex can disturb its other waiters, so only operators share it. */
+/* One futex for many clients, so that one call wakes a whole batch. Whoever can wait on a futex can
+ * delay its other waiters, so only operators share it. They can write it too: its value means
+ * nothing, and the kernel is much slower to find a futex on a read-only page. */
 struct shared_bell {
     int fd;
     _Atomic uint32_t *word;

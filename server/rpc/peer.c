@@ -130,12 +130,18 @@ bool peer_is_clogged(const struct peer *peer)
     return buffer_bytes(&peer->out) > CLOGGED_BYTES;
 }
 
-bool peer_has_input(const struct peer *peer)
+static bool has_input(const struct peer *peer)
 {
     ProtobufCBinaryData body;
     return !peer_is_clogged(peer) &&
            (can_read(peer) ||
             frame_peek(&peer->in, peer_frame_max_bytes(peer), &body) != FRAME_PARTIAL);
+}
+
+bool peer_has_news(const struct peer *peer)
+{
+    return has_input(peer) ||
+           (peer->on_lane && buffer_bytes(&peer->out) > 0 && lane_can_write(&peer->host.lane));
 }
 
 /* ---- Out ---- */

@@ -29,9 +29,9 @@ struct peer {
 
     /* For the server's bookkeeping. A link's `data` is set while it is in its queue. */
     struct server *server;
-    GList in_all, in_ready, in_touched, in_watched, in_done;
+    GList in_all, in_ready, in_touched, in_watched, in_expected, in_done;
     size_t counted_bytes;
-    uint64_t turn, expected_turn;
+    uint64_t turn;
     unsigned handled_in_turn;
     int64_t answered_ns;
     bool prompt; /* It followed its last reply with a request at once. */
@@ -47,8 +47,8 @@ enum frame_state peer_next_frame(struct peer *peer, ProtobufCBinaryData *body);
 size_t peer_frame_max_bytes(const struct peer *peer);
 /* Too much is undelivered to take another request. */
 bool peer_is_clogged(const struct peer *peer);
-/* There may be a request to take. */
-bool peer_has_input(const struct peer *peer);
+/* There may be a request to take, or room in its lane for replies that wait. */
+bool peer_has_news(const struct peer *peer);
 
 /* Makes a lane, which the next flush hands over. */
 bool peer_offer_lane(struct peer *peer, struct shared_bell *shared_bell);

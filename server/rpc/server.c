@@ -2,102 +2,24 @@
 
 #include "proto/clock.h"
 #include "server/hooks/hooks.h"
-#include "server/rpc/scheduling.h"
 #include "server/rpc/state.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum {
-    EVENTS_AT_ONCE = 256,
     REQUESTS_PER_TURN = 4096,
-    PROMPT_NS = 1000 * 1000,
-    GATHER_MAX_NS = 250 * 1000,
-    /* The wall clock can be set, and the machine can sleep, without epoll's timer noticing. */
-    SLEEP_MAX_MS = 10 * 1000,
+    /* With so many, it is better to sync while the other clients run than to sleep for them. */
+    ENOUGH_FOR_A_SYNC = 24,
+    TIMER_SLACK_NS = 5000, /* The default would be about as long as a nap. */
 };
 
 static struct clocks read_clocks(void)
 {
     return (struct clocks){.wall_ms = clock_ms(CLOCK_REALTIME),
                            .boot_ms = clock_ms(CLOCK_BOOTTIME)};
-}
-
-/* ---- Finding who is ready ---- */
-
-static void take_event(struct server *server, const struct epoll_event *event)
-{
-    void *source = event->data.ptr;
-    if (source == &server->operators || source == &server->workers) {
-        admission_accept(server, source);
-    } else if (source == &server->signal_fd) {
-        server->signalled = true;
-    } else if (source != server->service) {
-        struct peer *peer = source;
-        peer_note_events(peer, event->events);
-        enqueue(&server->ready, &peer->in_ready, peer);
-    }
-}
-
-static int take_events(struct server *server, int timeout_ms)
-{
-    struct epoll_event events[EVENTS_AT_ONCE];
-    int count = epoll_wait(server->epoll_fd, events, EVENTS_AT_ONCE, timeout_ms);
-    server->now_ns = clock_ns(CLOCK_MONOTONIC);
-    for (int i = 0; i < count; i++)
-        take_event(server, &events[i]);
-    return count;
-}
-
-/* A client that has just been answered is likely to ask again, and can then spare the doorbell. */
-static void watch_lane(struct server *server, struct peer *peer)
-{
-    peer->host.lane.memory->watched = true;
-    enqueue(&server->watched, &peer->in_watched, peer);
-}
-
-static bool lane_has_news(const struct peer *peer)
-{
-    return peer_has_input(peer) ||
-           (buffer_bytes(&peer->out) > 0 && lane_can_write(&peer->host.lane));
-}
-
-/* Before a sleep, clients must be told to ring; after that their lanes get a last look. */
-static void look_at_lanes(struct server *server, bool before_sleep)
-{
-    for (GList *link = server->watched.head, *next; link; link = next) {
-        next = link->next;
-        struct peer *peer = link->data;
-        if (before_sleep || server->now_ns - peer->answered_ns > PROMPT_NS) {
-            peer->host.lane.memory->watched = false;
-            dequeue(&server->watched, link);
-        }
-        if (!peer->in_touched.data && lane_has_news(peer))
-            enqueue(&server->ready, &peer->in_ready, peer);
-    }
-}
-
-/* Whether there is work without sleeping. If not, every client will ring. */
-static bool find_ready_lanes(struct server *server)
-{
-    look_at_lanes(server, false);
-    if (server->ready.length == 0)
-        look_at_lanes(server, true);
-    return server->ready.length > 0;
-}
-
-static void await_work(struct server *server)
-{
-    int64_t idle_ms =
-        find_ready_lanes(server) || server->touched.length ? 0 : service_idle_ms(server->service);
-    if (server->accept_again_ns) {
-        int64_t pause_ms = MAX(server->accept_again_ns - server->now_ns, 0) / 1000000 + 1;
-        idle_ms = idle_ms < 0 ? pause_ms : MIN(idle_ms, pause_ms);
-    }
-    take_events(server, (int)MIN(idle_ms, SLEEP_MAX_MS));
-    admission_resume(server);
 }
 
 /* ---- A turn ---- */
@@ -112,9 +34,8 @@ static void serve_ready(struct server *server)
             continue;
         server->handled_in_turn += handled;
         peer->prompt = server->now_ns - peer->answered_ns < PROMPT_NS + server->commit_ns;
-        if (peer->expected_turn == server->turn) {
-            peer->expected_turn = 0;
-            server->expected--;
+        if (peer->in_expected.data) {
+            dequeue(&server->expected, &peer->in_expected);
             server->heard_ns = server->now_ns;
         }
     }
@@ -124,22 +45,11 @@ static void serve_ready(struct server *server)
  * that the last turn answered, if they are the kind that comes straight back. */
 static void gather(struct server *server)
 {
-    while (server->expected > 0 && server->handled_in_turn < REQUESTS_PER_TURN &&
-           service_has_changes(server->service)) {
-        server->now_ns = clock_ns(CLOCK_MONOTONIC);
-        if (!find_ready_lanes(server)) {
-            int64_t left_ns =
-                server->heard_ns + MIN(server->commit_ns, GATHER_MAX_NS) - server->now_ns;
-            struct timespec left = timespec_of_ns(left_ns);
-            struct pollfd events = {.fd = server->epoll_fd, .events = POLLIN};
-            if (left_ns <= 0 || ppoll(&events, 1, &left, NULL) <= 0)
-                return;
-            take_events(server, 0);
-            if (server->ready.length == 0)
-                return; /* What woke it would do so again. */
-        }
+    while (server->expected.length > 0 && server->handled_in_turn < REQUESTS_PER_TURN &&
+           service_has_changes(server->service) &&
+           (readiness_look(server) ||
+            (server->handled_in_turn < ENOUGH_FOR_A_SYNC && readiness_nap(server))))
         serve_ready(server);
-    }
 }
 
 static void note_answered(struct server *server, struct peer *peer)
@@ -147,22 +57,20 @@ static void note_answered(struct server *server, struct peer *peer)
     peer->answered_ns = server->now_ns;
     dequeue(&server->all, &peer->in_all);
     enqueue(&server->all, &peer->in_all, peer);
-    if (peer->prompt && peer->pending == 0 && peer->expected_turn != server->turn) {
-        peer->expected_turn = server->turn;
-        server->expected++;
-    }
+    if (peer->prompt && peer->pending == 0)
+        enqueue(&server->expected, &peer->in_expected, peer);
 }
 
 static void deliver(struct server *server, struct peer *peer)
 {
     bool answered = buffer_bytes(&peer->out) > 0;
     if (peer->on_lane && answered)
-        watch_lane(server, peer);
+        readiness_watch_lane(server, peer);
     peer_flush(peer);
     admission_weigh(server, peer);
     if (answered)
         note_answered(server, peer);
-    if (peer_has_input(peer) || (peer->on_lane && lane_has_news(peer)))
+    if (peer_has_news(peer))
         enqueue(&server->ready, &peer->in_ready, peer);
 }
 
@@ -194,7 +102,8 @@ bool server_commit(struct server *server, GError **error)
         server->commit_ns += (server->now_ns - started_ns - server->commit_ns) / 8;
     server->turn++;
     server->handled_in_turn = 0;
-    server->expected = 0;
+    while (server->expected.length > 0)
+        dequeue(&server->expected, server->expected.head);
     deliver_all(server);
     hooks_committed(server->hooks);
     return true;
@@ -202,9 +111,9 @@ bool server_commit(struct server *server, GError **error)
 
 bool server_run(struct server *server, GError **error)
 {
-    scheduling_ask_for_low_latency();
+    prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
     for (server->signalled = false; !server->signalled;) {
-        await_work(server);
+        readiness_await(server);
         service_tick(server->service, read_clocks());
         serve_ready(server);
         gather(server);

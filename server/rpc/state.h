@@ -6,6 +6,9 @@
 #include "server/rpc/peer.h"
 #include "server/service/service.h"
 
+/* A client that follows a reply with a request this soon is likely to do so again. */
+enum { PROMPT_NS = 1000 * 1000 };
+
 struct server {
     struct service *service;
     struct hooks *hooks;
@@ -29,7 +32,7 @@ struct server {
     uint64_t turn;
     unsigned handled_in_turn;
     int64_t now_ns;    /* CLOCK_MONOTONIC, as of the last look for events. */
-    size_t expected;   /* Prompt peers that were answered last turn and have not asked again. */
+    GQueue expected;   /* Prompt peers that were answered last turn and have not asked again. */
     int64_t heard_ns;  /* When one of them last did, or else when they were answered. */
     int64_t commit_ns; /* What a commit takes, on average. */
 };
@@ -60,6 +63,17 @@ bool admission_grant_lane(struct server *server, struct peer *peer);
 /* Counts the peer's buffers, and cuts off whoever holds most while all together hold too much. */
 void admission_weigh(struct server *server, struct peer *peer);
 void admission_dismiss(struct server *server, struct peer *peer);
+
+/* ---- readiness.c: filling `ready`. Those that return a bool say whether it has any peer. ---- */
+
+/* Sleeps until there is something to do. */
+void readiness_await(struct server *server);
+/* Looks at the watched lanes, with no system call. */
+bool readiness_look(struct server *server);
+/* Sleeps for the expected peers, until none has come for as long as a commit takes. */
+bool readiness_nap(struct server *server);
+/* A client that has just been answered is likely to ask again, and can then spare the doorbell. */
+void readiness_watch_lane(struct server *server, struct peer *peer);
 
 /* ---- requests.c: from frames to the service and back ---- */
 

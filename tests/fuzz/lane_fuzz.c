@@ -29,7 +29,7 @@ static void make_bytes(struct end *end, size_t count)
 static void take_bytes(struct end *end, bool spoilt)
 {
     g_assert(lane_read(&end->lane, &end->in) || spoilt);
-    g_assert(buffer_bytes(&end->in) <= LANE_RING_BYTES);
+    g_assert(buffer_bytes(&end->in) <= LANE_BOX_BYTES);
     for (size_t i = end->in.start; !spoilt && i < end->in.end; i++)
         g_assert(end->in.data[i] == nth_byte(end->checked++));
     buffer_consume(&end->in, buffer_bytes(&end->in));
@@ -39,13 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct lane_memory memory;
     memset(&memory, 0, sizeof memory);
-    _Atomic uint32_t *positions[] = {&memory.requests.written, &memory.requests.read,
-                                     &memory.replies.written, &memory.replies.read};
+    _Atomic uint32_t *words[] = {&memory.requests.filled, &memory.requests.writer_waits,
+                                 &memory.replies.filled, &memory.replies.writer_waits};
     struct end ends[] = {{.lane = lane_for_client(&memory)}, {.lane = lane_for_daemon(&memory)}};
-    /* Start close to where positions wrap. */
-    uint32_t start = UINT32_MAX - LANE_RING_BYTES - 99;
-    for (size_t i = 0; i < G_N_ELEMENTS(positions); i++)
-        *positions[i] = ends[i % 2].lane.read = ends[i % 2].lane.written = start;
 
     bool spoilt = false;
     for (size_t i = 0; i + 3 <= size && i < 3 * STEPS_MAX; i += 3) {
@@ -59,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (step == READ)
             take_bytes(end, spoilt);
         if (step == SCRIBBLE)
-            *positions[data[i] >> 6] += number - LANE_RING_BYTES;
+            *words[data[i] >> 6] += number - LANE_BOX_BYTES;
         spoilt |= step == SCRIBBLE;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {

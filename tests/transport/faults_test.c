@@ -8,9 +8,11 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct daemon *the_daemon;
@@ -274,7 +276,7 @@ static struct lane_memory *map_lane(const struct raw *raw)
     return memory;
 }
 
-Test(lanes, cannot_be_resized_and_the_shared_bell_is_read_only_and_for_operators)
+Test(lanes, cannot_be_resized_and_the_shared_bell_is_for_operators)
 {
     start_with(0);
     g_autofree char *token = token_for("p");
@@ -282,23 +284,59 @@ Test(lanes, cannot_be_resized_and_the_shared_bell_is_read_only_and_for_operators
     struct raw tokens = raw_greet(the_daemon->socket, token, true);
     cr_assert(ftruncate(tokens.fds[LANE_FD_MEMORY], 0) != 0 && errno == EPERM);
     cr_assert_eq(tokens.fds[LANE_FD_SHARED_BELL], -1);
-    int bell = operators.fds[LANE_FD_SHARED_BELL];
-    cr_assert(mmap(NULL, 4, PROT_WRITE, MAP_SHARED, bell, 0) == MAP_FAILED && errno == EPERM);
-    cr_assert(ftruncate(bell, 0) != 0 && write(bell, "x", 1) < 0);
+    cr_assert(ftruncate(operators.fds[LANE_FD_SHARED_BELL], 0) != 0 && errno == EPERM);
     raw_close(&operators);
     raw_close(&tokens);
     finish();
 }
 
-Test(lanes, an_impossible_position_ends_the_connection)
+Test(lanes, an_impossible_count_ends_the_connection)
 {
     start_with(0);
     struct raw raw = raw_greet(the_daemon->socket, NULL, true);
     struct lane_memory *memory = map_lane(&raw);
-    memory->requests.written = LANE_RING_BYTES + 1;
+    memory->requests.filled = LANE_BOX_BYTES + 1;
     eventfd_write(raw.fds[LANE_FD_DOORBELL], 1);
     cr_assert_null(raw_reply(&raw));
     eventfd_write(raw.fds[LANE_FD_DOORBELL], 1); /* It must no longer lead to the freed peer. */
+    raw_close(&raw);
+    finish();
+}
+
+static pid_t start_scribbling(int bell_fd)
+{
+    volatile uint32_t *bell =
+        mmap(NULL, sizeof *bell, PROT_READ | PROT_WRITE, MAP_SHARED, bell_fd, 0);
+    cr_assert(bell != MAP_FAILED);
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (;;)
+            *bell += 7;
+    }
+    munmap((void *)bell, sizeof *bell);
+    return pid;
+}
+
+Test(lanes, scribbling_on_the_shared_bell_loses_no_reply_and_no_time_out)
+{
+    start_with(0);
+    setenv("ALLOT_LANE", "always", 1);
+    struct allot *patient = connected_client(PATIENT_MS), *hasty = connected_client(2000);
+    struct raw raw = raw_greet(the_daemon->socket, NULL, true);
+    pid_t scribbler = start_scribbling(raw.fds[LANE_FD_SHARED_BELL]);
+    for (int i = 0; i < 100; i++) {
+        uint64_t hold;
+        cr_assert_eq(reserve(patient, "p", 10, 0, &hold), ALLOT_OK);
+        cr_assert_eq(settle(patient, ALLOT_RELEASE, hold), ALLOT_OK);
+    }
+    daemon_freeze(the_daemon);
+    cr_assert_eq(reserve(hasty, "p", 1, 0, NULL), ALLOT_UNAVAILABLE);
+    daemon_thaw(the_daemon);
+    kill(scribbler, SIGKILL);
+    waitpid(scribbler, NULL, 0);
+    allot_close(patient);
+    allot_close(hasty);
     raw_close(&raw);
     finish();
 }
@@ -320,8 +358,9 @@ Test(lanes, scribbling_while_the_daemon_reads_harms_nobody_else)
             frame_append(&out, &reserve_request("p", 1, 0)->base, (ProtobufCBinaryData){0});
             lane_write(&lane, &out);
             eventfd_write(raw.fds[LANE_FD_DOORBELL], 1);
-            int reach = round % 2 ? (int)sizeof *memory : 400;
-            ((volatile uint8_t *)memory)[g_rand_int_range(random, 0, reach)] = g_rand_int(random);
+            volatile uint8_t *from = round % 3 == 2 ? (void *)&memory->sleep : (void *)memory;
+            int reach = round % 3 == 0 ? (int)sizeof *memory : 100;
+            from[g_rand_int_range(random, 0, reach)] = g_rand_int(random);
         }
         cr_assert_eq(reserve(neighbour, "p", 11, 0, NULL), ALLOT_EXHAUSTED);
         buffer_deinit(&out);

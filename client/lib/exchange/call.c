@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NONCE_BYTES = 32, ID_TIME_BYTES = 6, REPORT_WAIT_MS = 60 * 1000 };
+enum { NONCE_BYTES = 32, ID_TIME_BYTES = 6, DEADLINE_FIELD = 3, REPORT_WAIT_MS = 60 * 1000 };
 
 static enum effect effect_of(Allot__Request__OperationCase operation)
 {
@@ -61,6 +61,16 @@ static uint64_t wait_of(const Allot__Request *request)
     }
 }
 
+/* protobuf-c visits every field that a message could have, both to size it and to pack it. This
+ * spares it those after `last`, by a descriptor that only the protobuf_c_message_* calls accept. */
+static void end_at_field(Allot__Request *request, unsigned last, ProtobufCMessageDescriptor *room)
+{
+    *room = allot__request__descriptor;
+    if (last - 1 < room->n_fields && room->fields[last - 1].id == last)
+        room->n_fields = last;
+    request->base.descriptor = room;
+}
+
 struct call *call_new(const Allot__Request *request, int64_t now_ms)
 {
     Allot__Request body = *request;
@@ -77,7 +87,9 @@ struct call *call_new(const Allot__Request *request, int64_t now_ms)
         body.issue_token = &issue;
     }
 
-    size_t bytes = allot__request__get_packed_size(&body);
+    ProtobufCMessageDescriptor shortened;
+    end_at_field(&body, body.operation_case, &shortened);
+    size_t bytes = protobuf_c_message_get_packed_size(&body.base);
     struct call *call = malloc(sizeof *call + bytes);
     if (!call)
         return NULL;
@@ -91,7 +103,7 @@ struct call *call_new(const Allot__Request *request, int64_t now_ms)
     };
     if (call->has_id)
         memcpy(call->id, request->id.data, REQUEST_ID_BYTES);
-    allot__request__pack(&body, call->body);
+    protobuf_c_message_pack(&body.base, call->body);
     return call;
 }
 
@@ -123,7 +135,7 @@ static bool write_with_rest_of_wait(const struct call *call, const Allot__Reques
         *wait_ms -= waited_ms < *wait_ms ? waited_ms : *wait_ms;
 
     uint8_t packed[64];
-    ProtobufCBinaryData head = {allot__request__pack(envelope, packed), packed};
+    ProtobufCBinaryData head = {protobuf_c_message_pack(&envelope->base, packed), packed};
     bool written = request && frame_append(out, &request->base, head);
     arena_deinit(&arena);
     return written;
@@ -132,6 +144,8 @@ static bool write_with_rest_of_wait(const struct call *call, const Allot__Reques
 bool call_write(const struct call *call, uint64_t deadline, int64_t now_ms, struct buffer *out)
 {
     Allot__Request envelope = ALLOT__REQUEST__INIT;
+    ProtobufCMessageDescriptor shortened;
+    end_at_field(&envelope, DEADLINE_FIELD, &shortened);
     envelope.has_tag = true;
     envelope.tag = call->tag;
     envelope.has_id = call->has_id;

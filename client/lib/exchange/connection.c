@@ -104,12 +104,12 @@ int connection_open(struct connection *connection, const char *path)
 
 /* ---- The lane ---- */
 
-static void *map_offered(int *fd, size_t bytes, int protection)
+static void *map_offered(int *fd, size_t bytes)
 {
     struct stat status;
     void *memory = MAP_FAILED;
     if (fstat(*fd, &status) == 0 && (size_t)status.st_size >= bytes)
-        memory = mmap(NULL, bytes, protection, MAP_SHARED, *fd, 0);
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     close_fd(fd);
     if (memory == MAP_FAILED)
         return NULL;
@@ -124,12 +124,11 @@ int connection_take_lane(struct connection *connection)
         return EMFILE;
     if (offered[LANE_FD_SHARED_BELL] >= 0) {
         connection->shared_bell =
-            map_offered(&offered[LANE_FD_SHARED_BELL], sizeof *connection->shared_bell, PROT_READ);
+            map_offered(&offered[LANE_FD_SHARED_BELL], sizeof *connection->shared_bell);
         if (!connection->shared_bell)
             return ENOMEM;
     }
-    struct lane_memory *memory =
-        map_offered(&offered[LANE_FD_MEMORY], sizeof *memory, PROT_READ | PROT_WRITE);
+    struct lane_memory *memory = map_offered(&offered[LANE_FD_MEMORY], sizeof *memory);
     if (!memory)
         return ENOMEM;
     connection->lane = lane_for_client(memory);
@@ -155,12 +154,16 @@ static bool wait_on_bell(struct connection *connection, int64_t timeout_ms)
 {
     struct lane_memory *memory = connection->lane.memory;
     _Atomic uint32_t *bell = connection->shared_bell ? connection->shared_bell : &memory->bell;
-    struct timespec until = timespec_of_ns(clock_ns(CLOCK_MONOTONIC) + timeout_ms * 1000000);
+    int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + timeout_ms * 1000000;
+    struct timespec until = timespec_of_ns(until_ns);
     memory->sleep = LANE_ON_BELL;
-    for (;;) {
+    for (bool first = true;; first = false) {
         uint32_t rung = *bell;
         if (lane_has_news(connection))
             return true;
+        /* The kernel looks at the time only if the bell has kept its value. */
+        if (!first && clock_ns(CLOCK_MONOTONIC) >= until_ns)
+            return false;
         if (syscall(SYS_futex, bell, FUTEX_WAIT_BITSET, rung, &until, NULL, memory->bell_bits) &&
             errno != EAGAIN)
             return false;
