@@ -196,7 +196,7 @@ void service_handle(struct service *service, struct session *session, const Allo
 }
 
 bool dispatch_again(struct service *service, struct session *session, const Allot__Request *request,
-                    bool may_wait)
+                    bool may_wait, struct obstacles *obstacles)
 {
     const struct operation *operation = operation_of(request);
     struct job job;
@@ -205,6 +205,7 @@ bool dispatch_again(struct service *service, struct session *session, const Allo
     job.was_waiting = true;
     bool ok = identify(&job, operation) && run(&job, operation);
     bool waits = job.answered_later;
+    *obstacles = job.obstacles;
     answer(&job, ok);
     return waits;
 }

@@ -78,7 +78,7 @@ void waiting_review(struct service *service);
 void job_start(struct job *job, struct service *service, struct session *session,
                const Allot__Request *request);
 void job_end(struct job *job);
-/* Judges a waiting request again. True if it still waits. */
+/* Judges a waiting request again. True if it still waits, and then for what. */
 bool dispatch_again(struct service *service, struct session *session, const Allot__Request *request,
-                    bool may_wait);
+                    bool may_wait, struct obstacles *obstacles);
 void dispatch_reply(struct service *service, struct session *session, const Allot__Reply *reply);

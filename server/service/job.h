@@ -3,6 +3,7 @@
 
 #include "server/ledger/authority.h"
 #include "server/ledger/incidents.h"
+#include "server/ledger/judge.h"
 #include "server/service/archive.h"
 #include "server/service/rows.h"
 #include "server/service/service.h"
@@ -22,6 +23,7 @@ struct waiting {
     GHashTable *by_id;
     uint64_t reviewed_seq;
     int64_t review_due_ms;
+    int64_t thorough_due_ms; /* Until then, a review of a long queue may pass over waiters. */
 };
 
 struct service {
@@ -55,6 +57,7 @@ struct job {
     const Allot__Request *request;
     struct caller caller;
     bool may_wait, was_waiting;
+    struct obstacles obstacles; /* If it waits. */
 
     struct verdict verdict;
     Allot__Reply reply;

@@ -4,13 +4,12 @@
 #include "server/service/handlers.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     WAITERS_MAX = 16384,
     WAITERS_OF_A_TOKEN_CONNECTION_MAX = 1024,
-    /* A long queue is judged at once when money moves where it is short, and soon after any other
-     * change, so that it does not slow work elsewhere. */
+    /* In a long queue, only those whose turn it may be are judged at once, when money moves where
+     * they are short. All else follows soon, so that the queue does not slow other work. */
     SHORT_QUEUE = 32,
     SOON_MS = 20,
     /* Windows end and tokens expire without any change. */
@@ -22,7 +21,7 @@ struct waiter {
     struct session *session;
     Allot__Request *request;
     int64_t ends_ms;
-    uint64_t likeness;
+    struct obstacles obstacles;
 };
 
 static guint hash_id(const void *id)
@@ -109,22 +108,12 @@ bool waiting_has_room(const struct job *job)
            (!job->session->token || job->session->waiters < WAITERS_OF_A_TOKEN_CONNECTION_MAX);
 }
 
-/* The same for requests that get the same verdict. */
-static uint64_t likeness_of(struct job *job)
-{
-    Allot__Reserve reserve = *job->request->reserve;
-    reserve.has_wait_ms = reserve.has_ttl_ms = false;
-    reserve.n_labels = 0;
-    uint8_t *bytes = arena_alloc(job->arena, allot__reserve__get_packed_size(&reserve));
-    return XXH3_64bits_withSeed(bytes, allot__reserve__pack(&reserve, bytes), job->caller.token);
-}
-
 void waiting_add(struct job *job, int64_t ends_ms)
 {
     struct waiting *waiting = &job->service->waiting;
     struct waiter *waiter = g_new(struct waiter, 1);
     *waiter = (struct waiter){
-        {.data = waiter}, job->session, job_copy_request(job), ends_ms, likeness_of(job)};
+        {.data = waiter}, job->session, job_copy_request(job), ends_ms, job->obstacles};
     g_queue_push_tail_link(&waiting->queue, &waiter->link);
     g_hash_table_insert(waiting->by_id, waiter->request->id.data, waiter);
     job->session->waiters++;
@@ -174,20 +163,23 @@ static void judge_waiters(struct service *service)
 {
     struct waiting *waiting = &service->waiting;
     const struct ledger *ledger = service->ledger;
-    int64_t due_ms = ledger->now.ledger_ms + IDLE_REVIEW_MS;
-    const struct waiter *busy = NULL; /* The last to stay, if nothing has changed since. */
+    int64_t now_ms = ledger->now.ledger_ms, due_ms = now_ms + IDLE_REVIEW_MS;
+    bool thorough = waiting->queue.length <= SHORT_QUEUE || now_ms >= waiting->thorough_due_ms;
+    if (thorough)
+        waiting->thorough_due_ms = now_ms + SOON_MS;
+    else
+        due_ms = waiting->thorough_due_ms;
     judge_forget_shortages(service->ledger);
     for (GList *link = waiting->queue.head, *next; link; link = next) {
         next = link->next;
         struct waiter *waiter = link->data;
-        bool may_wait = ledger->now.ledger_ms < waiter->ends_ms;
-        /* A crowd that asks for the same thing is judged once. */
-        bool stays = (may_wait && busy && busy->likeness == waiter->likeness) ||
-                     dispatch_again(service, waiter->session, waiter->request, may_wait);
+        bool may_wait = now_ms < waiter->ends_ms;
+        bool stays =
+            (may_wait && !thorough && judge_all_are_queued_for(ledger, &waiter->obstacles)) ||
+            dispatch_again(service, waiter->session, waiter->request, may_wait, &waiter->obstacles);
         /* Only what changes after the first that stays calls for another review. */
         if (!link->prev)
             waiting->reviewed_seq = ledger->seq;
-        busy = stays ? waiter : NULL;
         if (stays)
             due_ms = MIN(due_ms, waiter->ends_ms);
         else

@@ -173,6 +173,71 @@ Scenario(policy, a_long_queue_is_served_in_order)
     }
 }
 
+/* Each asks for a little more than the one before, and no two fit together. */
+static void queue_up(const char *pot, Allot__Request **waiters, int count)
+{
+    for (int i = 0; i < count; i++) {
+        must("create %s/%d", pot, i);
+        waiters[i] = request_of("reserve %s/%d cost=0.6%02d wait=1h", pot, i, i);
+        cr_assert_null(desk_send(waiters[i]));
+    }
+}
+
+Scenario(policy, a_long_queue_of_unlike_requests_keeps_its_order_and_holds_up_no_other_pot)
+{
+    must("create p max_cost=1");
+    must("create q max_cost=1");
+    const char *hold = granted("reserve p cost=1"), *other_hold = granted("reserve q cost=1");
+    Allot__Request *waiters[100], *other;
+    queue_up("p", waiters, 100);
+    queue_up("q", &other, 1);
+    for (int i = 0; i < 100; i++) {
+        must("release %s", hold);
+        hold = id_text(expect(OK, desk_reply_to(waiters[i]))->hold->id);
+        if (i == 99)
+            break;
+        cr_assert_null(desk_reply_to(waiters[i + 1]));
+        cr_assert_eq(refused(BUSY, "reserve p cost=0.01")->refusal->reason,
+                     ALLOT__REFUSAL__REASON__QUEUED);
+        if (i == 5) {
+            must("release %s", other_hold);
+            expect(OK, desk_reply_to(other));
+        }
+    }
+}
+
+Scenario(policy, one_far_back_in_a_long_queue_soon_learns_that_waiting_cannot_help)
+{
+    must("create p max_cost=1");
+    granted("reserve p cost=0.5");
+    Allot__Request *waiters[100];
+    queue_up("p", waiters, 100);
+    must("record p cost=0.001");
+    must("record p cost=0.349");
+    desk_wait(20);
+    for (int i = 0; i < 100; i++) {
+        if (i > 50)
+            expect(EXHAUSTED, desk_reply_to(waiters[i]));
+        else
+            cr_assert_null(desk_reply_to(waiters[i]));
+    }
+}
+
+Scenario(policy, one_far_back_in_a_long_queue_is_served_at_once_from_its_own_allocation)
+{
+    must("create p max_cost=2");
+    must("create p/own max_cost=1");
+    const char *own_hold = granted("reserve p/own cost=1");
+    granted("reserve p cost=1");
+    Allot__Request *waiters[100], *own = request_of("reserve p/own cost=1 wait=1h");
+    queue_up("p", waiters, 100);
+    cr_assert_null(desk_send(own));
+    must("record p tokens=1");
+    must("release %s", own_hold);
+    expect(OK, desk_reply_to(own));
+    cr_assert_null(desk_reply_to(waiters[0]));
+}
+
 Scenario(policy, a_reload_changes_only_what_changed_in_the_file)
 {
     cr_assert_null(desk_configure(
