@@ -1,4 +1,5 @@
 /* The comparison behind `make bench`: its scenarios, printed as Markdown. */
+#include "bench/compare/chores.h"
 #include "bench/compare/heats.h"
 #include "bench/compare/servers.h"
 
@@ -22,7 +23,7 @@ struct bar {
     double always, best_durable, socket_only, everysec;
 };
 
-enum { ALLOT, ALLOT_SOCKET_ONLY, ALWAYS, SQLITE, POSTGRES, EVERYSEC, RIVALS };
+enum { ALLOT, ALLOT_SOCKET_ONLY, ALWAYS, SQLITE, POSTGRES, EVERYSEC, EMPTY, RIVALS };
 
 static void note_ratio(const char *what, const struct bar *bar, double target, double measured)
 {
@@ -44,6 +45,7 @@ static void race_rivals(const struct bar *bar)
         [SQLITE] = {"SQLite", sqlite_full(), .rules = rules},
         [POSTGRES] = {"PostgreSQL", postgres_synchronous(), .rules = rules},
         [EVERYSEC] = {"Redis `everysec` (not durable)", redis_everysec(), .rules = rules},
+        [EMPTY] = {"A server that only syncs", empty_server(), .rules = rules},
     };
     heats_run(heats, RIVALS);
     heats_print(bar->title, heats, RIVALS);
@@ -243,7 +245,7 @@ static const struct scenario {
     {"rivals", rivals},   {"pipelined", pipelined},
     {"crowded", crowded}, {"last-dollar", last_dollar},
     {"races", races},     {"idle", idle_and_shell},
-    {"scale", scale},
+    {"scale", scale},     {"chores", chores_run},
 };
 
 static const struct scenario *scenario_named(const char *name)

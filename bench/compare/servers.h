@@ -25,6 +25,8 @@ struct contender *redis_everysec(void);
 struct contender *redis_naive(void);
 struct contender *sqlite_full(void);
 struct contender *postgres_synchronous(void);
+/* No rival, but a ceiling for all: it only syncs and wakes its workers. */
+struct contender *empty_server(void);
 
 /* The rows of a leaf's pots, root first. */
 static inline void pot_rows(unsigned leaf, unsigned rows[3])
