@@ -2,9 +2,9 @@
 //
 //   make bench-gateway ARGS='--seconds 3 --rounds 3 --streams 1000'
 //
-// For latency and throughput, wrk posts a 10 KB chat to a provider that answers at once. For memory,
-// the mock provider keeps streams open. Every call through the gateway is reserved and reconciled
-// on a real ledger.
+// For latency and throughput, wrk posts a chat of 10 KB or 1 MB to a provider that answers at once.
+// For memory, the mock provider keeps streams open. Every call through the gateway is reserved and
+// reconciled on a real ledger.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
@@ -15,7 +15,8 @@ import { parseArgs, promisify } from 'node:util';
 import { chat } from '../../tests/gateway/mock/responses.js';
 import { Agent, KEY, Process, Stack, calls, readAll } from '../../tests/gateway/stack.js';
 
-const REQUEST_BYTES = 10_000;
+const SMALL_BYTES = 10_000;
+const LARGE_BYTES = 1_000_000;
 const CONNECTIONS = 64;
 
 const number = (value) => ({ type: 'string', default: String(value) });
@@ -23,10 +24,10 @@ const { values: options } = parseArgs({
   options: { seconds: number(3), rounds: number(3), streams: number(1000) },
 });
 
-function conversation(fields) {
+function conversation(fields, bytes = SMALL_BYTES) {
   const call = calls.chat({ max_tokens: 100, messages: [], ...fields });
-  const content = 'The quick brown fox jumps over the lazy dog.\n'.repeat(10);
-  for (let turn = 0; JSON.stringify(call.body).length < REQUEST_BYTES; turn++)
+  const content = 'The quick brown fox jumps over the lazy dog.\n'.repeat(Math.sqrt(bytes) / 10);
+  for (let turn = 0; JSON.stringify(call.body).length < bytes; turn++)
     call.body.messages.push({ role: turn % 2 ? 'assistant' : 'user', content });
   return call;
 }
@@ -49,7 +50,8 @@ async function startNginx(location, upstream = '') {
     `daemon off; master_process off; pid nginx.pid; error_log stderr notice;
      events { worker_connections ${2 * options.streams + 256}; }
      http {
-       access_log off; keepalive_requests 100000000; client_body_buffer_size 16k;
+       access_log off; keepalive_requests 100000000;
+       client_max_body_size 2m; client_body_buffer_size 2m;
        ${temporary.map((name) => `${name}_temp_path ${name};`).join(' ')}
        ${upstream}
        server { listen 127.0.0.1:${port} backlog=4096; location / { ${location} } }
@@ -75,11 +77,11 @@ async function wrk(url, connections, script) {
   return result;
 }
 
-function writeScript(path, token) {
+function writeScript(path, token, bytes) {
   fs.writeFileSync(
     path,
     `wrk.method = "POST"
-     wrk.body = [==[${JSON.stringify(conversation().body)}]==]
+     wrk.body = [==[${JSON.stringify(conversation({}, bytes).body)}]==]
      wrk.headers["Authorization"] = "Bearer ${token}"
      wrk.headers["Content-Type"] = "application/json"
      function done(run, latency)
@@ -99,8 +101,9 @@ async function measureSpeed() {
   const proxy = await startProxy(provider.url);
   const stack = await new Stack().start({ url: provider.url });
   const agent = await stack.agent('--max-cost', '1000000');
-  const script = `${stack.folder}/post.lua`;
-  writeScript(script, agent.token);
+  const [script, largeScript] = [`${stack.folder}/small.lua`, `${stack.folder}/large.lua`];
+  writeScript(script, agent.token, SMALL_BYTES);
+  writeScript(largeScript, agent.token, LARGE_BYTES);
 
   // The routes take turns, so that a slow spell of the machine touches them all.
   const urls = [provider.url, proxy.url, stack.url];
@@ -110,9 +113,10 @@ async function measureSpeed() {
       runs[index].push({
         one: await wrk(url, 1, script),
         many: await wrk(url, CONNECTIONS, script),
+        large: await wrk(url, 1, largeScript),
       });
 
-  const served = runs[2].reduce((sum, { one, many }) => sum + one.requests + many.requests, 0);
+  const served = runs[2].flatMap(Object.values).reduce((sum, run) => sum + run.requests, 0);
   assert((await agent.spent()).calls >= served, 'Not every call was charged.');
   await Promise.all([stack.stop(), proxy.stop(), provider.stop()]);
   const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
@@ -120,6 +124,7 @@ async function measureSpeed() {
     p50: median(rounds.map(({ one }) => one.p50)),
     p99: median(rounds.map(({ one }) => one.p99)),
     rate: median(rounds.map(({ many }) => many.rate)),
+    largeP50: median(rounds.map(({ large }) => large.p50)),
   }));
 }
 
@@ -155,16 +160,17 @@ row(
   'Median, µs',
   'Added, µs',
   'p99, µs',
+  'Median for 1 MB, µs',
   `Calls a second, ${CONNECTIONS} connections`,
   `Peak memory, ${whole(options.streams)} streams`,
 );
-row('---', ...Array(5).fill('---:'));
+row('---', ...Array(6).fill('---:'));
 ['Direct', 'nginx', 'allot-gateway'].forEach((name, index) => {
-  const { p50, p99, rate } = speeds[index];
+  const { p50, p99, largeP50, rate } = speeds[index];
   const [added, memory] = index
     ? [whole(p50 - speeds[0].p50), `${whole(megabytes[index])} MB`]
     : [];
-  row(name, whole(p50), added, whole(p99), whole(rate), memory);
+  row(name, whole(p50), added, whole(p99), whole(largeP50), whole(rate), memory);
 });
 console.log(
   `\nMedians of ${options.rounds} runs of ${options.seconds} s, on ${os.cpus().length} cores ` +

@@ -1,69 +1,10 @@
 #include "client/gateway/rules/body.h"
 
+#include "client/gateway/rules/census.h"
+
 #include <fnmatch.h>
-#include <glib.h>
+#include <json-c/json_visit.h>
 #include <string.h>
-
-/* What can be known of a body before its tree is built. */
-struct census {
-    size_t values, containers;
-    GString *widened; /* The text with its wide integers marked, if it has any. */
-    size_t copied;
-};
-
-/* The index of the quote that ends the string which opens at `open`, or `bytes`. */
-static size_t string_end(const char *text, size_t bytes, size_t open)
-{
-    const char *quote = text + open;
-    while ((quote = memchr(quote + 1, '"', bytes - (quote + 1 - text)))) {
-        size_t backslashes = 0;
-        while (*(quote - 1 - backslashes) == '\\')
-            backslashes++;
-        if (backslashes % 2 == 0)
-            return quote - text;
-    }
-    return bytes;
-}
-
-/* json-c clamps an integer to 64 bits but keeps the text of a real, so a wider one gets "e0".
- * Returns the index of the number's last byte. */
-static size_t keep_number(struct census *census, const char *text, size_t bytes, size_t start)
-{
-    size_t end = start + 1;
-    bool whole = true;
-    for (; end < bytes && text[end] && strchr("0123456789.eE+-", text[end]); end++)
-        whole = whole && g_ascii_isdigit(text[end]);
-
-    const char *widest = text[start] == '-' ? "-9223372036854775808" : "18446744073709551615";
-    size_t length = end - start, widest_length = strlen(widest);
-    if (whole && (length > widest_length ||
-                  (length == widest_length && memcmp(text + start, widest, length) > 0))) {
-        if (!census->widened)
-            census->widened = g_string_sized_new(bytes);
-        g_string_append_len(census->widened, text + census->copied, end - census->copied);
-        g_string_append(census->widened, "e0");
-        census->copied = end;
-    }
-    return end - 1;
-}
-
-static struct census take_census(const char *text, size_t bytes)
-{
-    struct census census = {0};
-    for (size_t i = 0; i < bytes; i++) {
-        if (text[i] == '"')
-            i = string_end(text, bytes, i);
-        else if (text[i] == ',')
-            census.values++;
-        else if (text[i] == '{' || text[i] == '[')
-            census.containers++;
-        else if (text[i] == '-' || g_ascii_isdigit(text[i]))
-            i = keep_number(&census, text, bytes, i);
-    }
-    if (census.widened)
-        g_string_append_len(census.widened, text + census.copied, bytes - census.copied);
-    return census;
-}
 
 static struct json_object *parse_object(const char *text, size_t bytes, struct problem *problem)
 {
@@ -89,6 +30,46 @@ static struct json_object *parse_object(const char *text, size_t bytes, struct p
     return NULL;
 }
 
+static void free_long_text(struct json_object *stand_in, void *text)
+{
+    (void)stand_in;
+    g_free(text);
+}
+
+/* A stand-in is to be printed as the text that it stands for. */
+static int visit_stand_in(struct json_object *value, int flags, struct json_object *parent,
+                          const char *key, size_t *index, void *census)
+{
+    (void)flags, (void)parent, (void)key, (void)index;
+    char *text = json_object_is_type(value, json_type_string)
+                     ? census_claim_long_text(census, json_object_get_string(value),
+                                              json_object_get_string_len(value))
+                     : NULL;
+    if (text)
+        json_object_set_serializer(value, json_object_userdata_to_json_string, text,
+                                   free_long_text);
+    return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+static struct json_object *parse(const char *text, size_t bytes, enum census_purpose purpose,
+                                 struct problem *problem)
+{
+    struct census census = census_take(text, bytes, purpose);
+    struct json_object *body = NULL;
+    if (census.values > BODY_MAX_VALUES || census.containers > BODY_MAX_CONTAINERS)
+        problem_set(problem, STATUS_TOO_LARGE,
+                    "The body has more than %d values, or more than %d objects and lists.",
+                    BODY_MAX_VALUES, BODY_MAX_CONTAINERS);
+    else if (census.rewritten)
+        body = parse_object(census.rewritten->str, census.rewritten->len, problem);
+    else
+        body = parse_object(bytes ? text : "", bytes, problem);
+    if (body && census.long_texts)
+        json_c_visit(body, 0, visit_stand_in, &census);
+    census_clear(&census);
+    return body;
+}
+
 struct json_object *body_parse(const char *text, size_t bytes, struct problem *problem)
 {
     /* `curl -d @FILE` sends the byte order mark with which some editors save a file. */
@@ -96,27 +77,17 @@ struct json_object *body_parse(const char *text, size_t bytes, struct problem *p
         text += 3;
         bytes -= 3;
     }
-    struct census census = take_census(text, bytes);
-    struct json_object *body = NULL;
-    if (census.values > BODY_MAX_VALUES || census.containers > BODY_MAX_CONTAINERS)
-        problem_set(problem, STATUS_TOO_LARGE,
-                    "The body has more than %d values, or more than %d objects and lists.",
-                    BODY_MAX_VALUES, BODY_MAX_CONTAINERS);
-    else if (census.widened)
-        body = parse_object(census.widened->str, census.widened->len, problem);
-    else
-        body = parse_object(bytes ? text : "", bytes, problem);
-    if (census.widened)
-        g_string_free(census.widened, TRUE);
-    return body;
+    /* With stand-ins, an error would be found at another byte than the client's. */
+    struct problem misplaced = {0};
+    struct json_object *body = parse(text, bytes, CENSUS_TO_PARSE_WITH_STAND_INS, &misplaced);
+    problem_clear(&misplaced);
+    return body ? body : parse(text, bytes, CENSUS_TO_PARSE, problem);
 }
 
 size_t body_weight(const char *text, size_t bytes)
 {
     enum { VALUE_BYTES = 128, CONTAINER_BYTES = 1024 };
-    struct census census = take_census(text, bytes);
-    if (census.widened)
-        g_string_free(census.widened, TRUE);
+    struct census census = census_take(text, bytes, CENSUS_TO_COUNT);
     return bytes + MIN(census.values, BODY_MAX_VALUES) * VALUE_BYTES +
            MIN(census.containers, BODY_MAX_CONTAINERS) * CONTAINER_BYTES;
 }
@@ -162,7 +133,11 @@ bool member_is(struct json_object *object, const char *key, const char *text)
 
 size_t member_text_bytes(struct json_object *object, const char *key)
 {
-    return json_object_get_string_len(member(object, key));
+    struct json_object *value = member(object, key);
+    const char *long_text =
+        json_object_is_type(value, json_type_string) ? json_object_get_userdata(value) : NULL;
+    return long_text ? strlen(long_text) - strlen("\"\"")
+                     : (size_t)json_object_get_string_len(value);
 }
 
 void member_set_count(struct json_object *object, const char *key, uint64_t count)

@@ -28,7 +28,8 @@ const char *body_print(struct json_object *body, size_t *bytes);
 struct json_object *member(struct json_object *object, const char *key);
 /* Whether it is there, and neither false nor an empty list. */
 bool member_is_set(struct json_object *object, const char *key);
-/* NULL if it is absent, and "?" if it is anything but a string without NUL. */
+/* NULL if it is absent, and "?" if it is anything but a string without NUL. Of a string that is too
+ * long for a name, only the start may be its own. */
 const char *member_text(struct json_object *object, const char *key);
 const char *text_of(struct json_object *value);
 bool member_is(struct json_object *object, const char *key, const char *text);
