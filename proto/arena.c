@@ -108,6 +108,19 @@ void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *descri
     return protobuf_c_message_unpack(descriptor, &allocator, bytes, data);
 }
 
+ProtobufCBinaryData arena_pack(struct arena *arena, const void *message)
+{
+    uint8_t *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(message));
+    return (ProtobufCBinaryData){bytes ? protobuf_c_message_pack(message, bytes) : 0, bytes};
+}
+
+void *arena_copy(struct arena *arena, const void *message)
+{
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    ProtobufCBinaryData packed = arena_pack(arena, message);
+    return packed.data ? arena_unpack(arena, descriptor, packed.data, packed.len) : NULL;
+}
+
 void arena_reset(struct arena *arena)
 {
     struct arena_block *block = arena->blocks;

@@ -27,6 +27,10 @@ void *arena_message(struct arena *arena, const ProtobufCMessageDescriptor *descr
 /* Also NULL if the bytes are not such a message. */
 void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *descriptor,
                    const void *data, size_t bytes);
+/* The message's bytes, whose `data` is NULL in the same cases. */
+ProtobufCBinaryData arena_pack(struct arena *arena, const void *message);
+/* The message and all that it points to. */
+void *arena_copy(struct arena *arena, const void *message);
 
 /* Frees the contents, and keeps one small block for the next use. */
 void arena_reset(struct arena *arena);

@@ -77,9 +77,7 @@ static void keep_reply(void *context, const Allot__Reply *reply)
     struct job *job = context;
     struct arena *arena = memory_arena(job->memory);
     memcpy(job->memory->request_id, channel_answered_id(job->queue->channel), REQUEST_ID_BYTES);
-    uint8_t *packed = arena_alloc(arena, allot__reply__get_packed_size(reply));
-    size_t bytes = packed ? allot__reply__pack(reply, packed) : 0;
-    job_finish(job, packed ? arena_unpack(arena, &allot__reply__descriptor, packed, bytes) : NULL);
+    job_finish(job, arena_copy(arena, reply));
     if (!job->reply)
         take_back(job->queue, job->memory, reply);
 }

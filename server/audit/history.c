@@ -26,7 +26,7 @@ static bool read_entry(void *context, struct slice key, struct slice value)
     arena_reset(&reading->arena);
     const Allot__Entry *entry =
         arena_unpack(&reading->arena, &allot__entry__descriptor, value.data, value.size);
-    reading->garbled = !entry || entry->seq != stored_number(key);
+    reading->garbled = !entry || entry->seq != leading_number(key);
     if (reading->garbled)
         return false;
     reading->seq = entry->seq;
@@ -37,9 +37,8 @@ bool history_read(struct snapshot *snapshot, uint64_t seq, entry_visit *visit, v
                   GError **error)
 {
     struct reading reading = {visit, context, .seq = seq};
-    struct stored_key from;
-    bool sound = snapshot_scan(snapshot, TABLE_JOURNAL, stored_key(&from, seq + 1, NULL), SCAN_UP,
-                               read_entry, &reading);
+    bool sound =
+        snapshot_scan(snapshot, TABLE_JOURNAL, NUMBER_KEY(seq + 1), SCAN_UP, read_entry, &reading);
     arena_deinit(&reading.arena);
     return (sound && !reading.garbled) || fail_unreadable(error, "The journal after", reading.seq);
 }
@@ -47,7 +46,7 @@ bool history_read(struct snapshot *snapshot, uint64_t seq, entry_visit *visit, v
 static bool take_seq(void *seq, struct slice key, struct slice value)
 {
     (void)value;
-    *(uint64_t *)seq = stored_number(key);
+    *(uint64_t *)seq = leading_number(key);
     return false;
 }
 

@@ -20,7 +20,7 @@ static void verify(const struct audit *audit, const char *file, const char *fold
 
 bool offline_run(const struct offline_job *job, const char *folder)
 {
-    struct arena arena = query_arena();
+    struct arena arena = sure_arena();
     Allot__Reply reply = ALLOT__REPLY__INIT;
     reply.status = ALLOT__STATUS__OK;
     struct audit audit = {&reply, &arena, NULL};
@@ -29,8 +29,8 @@ bool offline_run(const struct offline_job *job, const char *folder)
     else
         verify(&audit, job->verify_file, folder);
 
-    uint8_t *packed = arena_alloc(&arena, allot__reply__get_packed_size(&reply));
-    bool written = fwrite(packed, allot__reply__pack(&reply, packed), 1, stdout) == 1;
+    ProtobufCBinaryData packed = arena_pack(&arena, &reply);
+    bool written = fwrite(packed.data, packed.len, 1, stdout) == 1;
     arena_deinit(&arena);
     return written && fflush(stdout) == 0;
 }

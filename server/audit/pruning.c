@@ -128,7 +128,6 @@ bool pruning_plan(struct pruning *pruning, struct snapshot *snapshot, GError **e
 static void fold(const struct pruning *pruning, struct store *store)
 {
     uint64_t key[2];
-    struct stored_key first_kept;
     for (guint i = 0; i < pruning->opening->len; i++) {
         gsize bytes;
         const void *piece = g_bytes_get_data(pruning->opening->pdata[i], &bytes);
@@ -136,7 +135,7 @@ static void fold(const struct pruning *pruning, struct store *store)
         memcpy(store_put(store, TABLE_OPENING, place, bytes), piece, bytes);
     }
     store_trim(store, TABLE_OPENING, history_opening_key(key, pruning->fold_seq, 0));
-    store_trim(store, TABLE_JOURNAL, stored_key(&first_kept, pruning->fold_seq + 1, NULL));
+    store_trim(store, TABLE_JOURNAL, NUMBER_KEY(pruning->fold_seq + 1));
 }
 
 /* A cancelled request frees its key, which another hold may have by now. */
@@ -158,8 +157,7 @@ void pruning_carry_out(const struct pruning *pruning, struct store *store)
     struct arena arena = {0};
     for (guint i = 0; i < pruning->holds->len; i++) {
         const struct old_hold *hold = &g_array_index(pruning->holds, struct old_hold, i);
-        struct stored_key key;
-        store_delete(store, TABLE_HOLDS, stored_key(&key, hold->id, NULL));
+        store_delete(store, TABLE_HOLDS, NUMBER_KEY(hold->id));
         if (hold->key)
             forget_key(hold, store, &arena);
     }

@@ -49,8 +49,7 @@ static bool count_loss(void *context, const Allot__Entry *entry)
 
 static bool entries_differ(struct snapshot *a, struct snapshot *b, uint64_t seq)
 {
-    struct stored_key place;
-    struct slice key = stored_key(&place, seq, NULL), first, second;
+    struct slice key = NUMBER_KEY(seq), first, second;
     return snapshot_get(a, TABLE_JOURNAL, key, &first) == STORE_FOUND &&
            snapshot_get(b, TABLE_JOURNAL, key, &second) == STORE_FOUND &&
            (first.size != second.size || memcmp(first.data, second.data, first.size) != 0);

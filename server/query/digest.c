@@ -85,11 +85,11 @@ struct digest digest_make(struct query *query, struct arena *arena,
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_autoptr(GByteArray) facts = g_byte_array_new();
-    struct maker maker = {query, arena, query_arena(),          dimensions, range.last, indexes,
+    struct maker maker = {query, arena, sure_arena(),           dimensions, range.last, indexes,
                           words, facts, .span = ROW__SPAN__INIT};
     maker.span.earliest_at = INT64_MAX;
     maker.span.latest_at = INT64_MIN;
-    query_scan(query, TABLE_JOURNAL, SEQ_KEY(range.first), SCAN_UP, visit_entry, &maker);
+    query_scan(query, TABLE_JOURNAL, NUMBER_KEY(range.first), SCAN_UP, visit_entry, &maker);
     arena_deinit(&maker.scratch);
 
     Row__Digest *row = ARENA_MESSAGE(arena, row__digest);

@@ -78,7 +78,7 @@ void digester_journal_grew(struct digester *digester, uint64_t seq)
     digester->started_us = now_us;
     digester->round = g_new(struct round, 1);
     *digester->round = (struct round){
-        .query = {.arena = query_arena(), .reply.status = ALLOT__STATUS__OK},
+        .query = {.arena = sure_arena(), .reply.status = ALLOT__STATUS__OK},
         .first_block = digester->next_block,
     };
     if (!digester->thread)
@@ -86,18 +86,14 @@ void digester_journal_grew(struct digester *digester, uint64_t seq)
     g_thread_pool_push(digester->thread, digester->round, NULL);
 }
 
-static void put(struct store *store, struct slice key, const ProtobufCMessage *row)
-{
-    protobuf_c_message_pack(
-        row, store_put(store, TABLE_SUMS, key, protobuf_c_message_get_packed_size(row)));
-}
-
 static void store_round(struct digester *digester, const struct round *round)
 {
     for (size_t i = 0; i < round->count; i++) {
         uint64_t block = round->first_block + i;
-        put(digester->store, DIGEST_KEY(block, DIGEST_SPAN), &round->digests[i].span.base);
-        put(digester->store, DIGEST_KEY(block, DIGEST_FACTS), &round->digests[i].row->base);
+        stored_put(digester->store, TABLE_SUMS, DIGEST_KEY(block, DIGEST_SPAN),
+                   &round->digests[i].span.base);
+        stored_put(digester->store, TABLE_SUMS, DIGEST_KEY(block, DIGEST_FACTS),
+                   &round->digests[i].row->base);
     }
     digester->next_block = round->first_block + round->count;
     if (round->oldest_block > digester->trimmed_below) {

@@ -63,9 +63,10 @@ static void find_hold(struct listing *listing, uint64_t id)
 {
     struct query *query = listing->page.query;
     struct slice value;
-    enum store_found found = snapshot_get(query->snapshot, TABLE_OPEN_HOLDS, SEQ_KEY(id), &value);
+    enum store_found found =
+        snapshot_get(query->snapshot, TABLE_OPEN_HOLDS, NUMBER_KEY(id), &value);
     if (found == STORE_ABSENT)
-        found = snapshot_get(query->snapshot, TABLE_HOLDS, SEQ_KEY(id), &value);
+        found = snapshot_get(query->snapshot, TABLE_HOLDS, NUMBER_KEY(id), &value);
     if (found == STORE_DAMAGED)
         query_damaged(query);
 
@@ -83,11 +84,11 @@ void answer_holds(struct query *query)
 {
     const Allot__ListHolds *list = query->request->holds;
     struct listing listing = {page_new(query, PAGE_MAX_ITEMS), query_dimensions(query),
-                              query_arena()};
+                              sure_arena()};
     if (list->has_hold)
         find_hold(&listing, list->hold);
     else
-        query_scan(query, TABLE_OPEN_HOLDS, SEQ_KEY(list->after), SCAN_UP, visit_hold, &listing);
+        query_scan(query, TABLE_OPEN_HOLDS, NUMBER_KEY(list->after), SCAN_UP, visit_hold, &listing);
     arena_deinit(&listing.scratch);
     if (!query_goes_on(query))
         return;

@@ -95,10 +95,11 @@ static void read_page(struct query *query, uint64_t after, bool newest, uint64_t
     struct seq_range *range = &search.range;
     if (limit && range->first <= range->last) {
         if (newest)
-            query_scan(query, TABLE_JOURNAL, SEQ_KEY(range->last), SCAN_DOWN, count_back, &search);
+            query_scan(query, TABLE_JOURNAL, NUMBER_KEY(range->last), SCAN_DOWN, count_back,
+                       &search);
         if (range->last - range->first > max_entries)
             range->last = range->first + max_entries;
-        query_scan(query, TABLE_JOURNAL, SEQ_KEY(range->first), SCAN_UP, collect, &search);
+        query_scan(query, TABLE_JOURNAL, NUMBER_KEY(range->first), SCAN_UP, collect, &search);
     }
     if (!query_goes_on(query))
         return;

@@ -28,7 +28,7 @@ static void walk_level(struct level level);
 static bool may_be_open(struct query *query, uint64_t id)
 {
     struct slice value;
-    return snapshot_get(query->snapshot, TABLE_OPEN_POTS, SEQ_KEY(id), &value) != STORE_ABSENT;
+    return snapshot_get(query->snapshot, TABLE_OPEN_POTS, NUMBER_KEY(id), &value) != STORE_ABSENT;
 }
 
 /* Returns whether the pots below this one are wanted. */
@@ -77,7 +77,7 @@ static void walk_level(struct level level)
         return;
     char key[sizeof(uint64_t) + POT_NAME_MAX_BYTES];
     size_t name_bytes = level.resume ? MIN(strcspn(level.resume, "/"), POT_NAME_MAX_BYTES) : 0;
-    memcpy(key, SEQ_KEY(level.parent).data, sizeof(uint64_t));
+    memcpy(key, NUMBER_KEY(level.parent).data, sizeof(uint64_t));
     if (name_bytes)
         memcpy(key + sizeof(uint64_t), level.resume, name_bytes);
     query_scan(level.walk->query, TABLE_NAMES, (struct slice){key, sizeof(uint64_t) + name_bytes},

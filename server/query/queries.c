@@ -98,17 +98,15 @@ static struct job *job_new(struct store *store, void *asker, const Allot__Reques
 {
     struct job *job = g_new(struct job, 1);
     *job = (struct job){
-        .query = {.context = *context, .store = store, .arena = query_arena()},
+        .query = {.context = *context, .store = store, .arena = sure_arena()},
         .kind = kind_of(request),
         .asker = asker,
-        .arguments = query_arena(),
+        .arguments = sure_arena(),
     };
     allot__reply__init(&job->query.reply);
     job->query.reply.status = ALLOT__STATUS__OK;
 
-    uint8_t *packed = arena_alloc(&job->arguments, allot__request__get_packed_size(request));
-    size_t bytes = allot__request__pack(request, packed);
-    job->query.request = arena_unpack(&job->arguments, &allot__request__descriptor, packed, bytes);
+    job->query.request = arena_copy(&job->arguments, request);
     g_assert(job->query.request);
     if (context->pot)
         job->query.context.pot = arena_strdup(&job->arguments, context->pot);

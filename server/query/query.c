@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-static void out_of_memory(void)
-{
-    g_error("out of memory while answering a query");
-}
-
-struct arena query_arena(void)
-{
-    return (struct arena){.on_exhausted = out_of_memory};
-}
-
 void query_fail(struct query *query, Allot__Status status, const char *format, ...)
 {
     if (query->reply.status != ALLOT__STATUS__OK)
@@ -73,7 +63,7 @@ void *query_row(struct query *query, struct arena *arena,
 void *query_needed_row(struct query *query, struct arena *arena,
                        const ProtobufCMessageDescriptor *descriptor, enum table table, uint64_t id)
 {
-    void *row = query_row(query, arena, descriptor, table, SEQ_KEY(id));
+    void *row = query_row(query, arena, descriptor, table, NUMBER_KEY(id));
     if (!row)
         query_damaged(query);
     return row;
@@ -99,13 +89,6 @@ struct dimension_list query_dimensions(struct query *query)
     return list;
 }
 
-uint64_t leading_number(struct slice bytes)
-{
-    uint64_t number = 0;
-    memcpy(&number, bytes.data, MIN(bytes.size, sizeof number));
-    return GUINT64_FROM_BE(number);
-}
-
 static bool take_first_key(void *seq, struct slice key, struct slice value)
 {
     (void)value;
@@ -118,7 +101,7 @@ struct seq_range query_journal(struct query *query)
     const Row__Head *head = meta_row(query, &row__head__descriptor, "head");
     struct seq_range journal = {.last = head ? head->seq : 0};
     journal.first = journal.last + 1;
-    query_scan(query, TABLE_JOURNAL, SEQ_KEY(0), SCAN_UP, take_first_key, &journal.first);
+    query_scan(query, TABLE_JOURNAL, NUMBER_KEY(0), SCAN_UP, take_first_key, &journal.first);
     return journal;
 }
 

@@ -5,6 +5,7 @@
 #include "proto/arena.h"
 #include "rows.pb-c.h"
 #include "server/query/queries.h"
+#include "server/service/stored.h"
 
 #include <stdatomic.h>
 
@@ -26,9 +27,6 @@ void answer_report(struct query *query);
 void answer_metrics(struct query *query);
 void answer_verify(struct query *query);
 void answer_backup(struct query *query);
-
-/* An arena that ends the process when memory runs out, as GLib does. */
-struct arena query_arena(void);
 
 /* Replaces whatever the reply held. The first failure stands. */
 void query_fail(struct query *query, Allot__Status status, const char *format, ...)
@@ -65,8 +63,3 @@ struct seq_range {
 struct seq_range query_journal(struct query *query);
 /* Those of them that can concern the pot asked about. */
 struct seq_range query_pot_life(struct query *query, struct seq_range journal);
-
-/* A number as a key. The slice lasts as long as the enclosing block. */
-#define SEQ_KEY(number) ((struct slice){&(uint64_t){GUINT64_TO_BE(number)}, sizeof(uint64_t)})
-/* The number at the start of a key or value. */
-uint64_t leading_number(struct slice bytes);

@@ -95,7 +95,7 @@ static void name_measures(struct query *query, struct dimension_list dimensions,
 static Allot__Entry *entry_at(struct query *query, uint64_t seq)
 {
     struct slice value;
-    if (snapshot_get(query->snapshot, TABLE_JOURNAL, SEQ_KEY(seq), &value) == STORE_FOUND)
+    if (snapshot_get(query->snapshot, TABLE_JOURNAL, NUMBER_KEY(seq), &value) == STORE_FOUND)
         return journal_entry(query, value);
     query_damaged(query);
     return NULL;
@@ -159,7 +159,7 @@ void answer_report(struct query *query)
     note_history(query, periods, journal, life, report);
 
     struct tally *tally = tally_new(query, periods, report->n_measures);
-    struct arena arena = query_arena();
+    struct arena arena = sure_arena();
     for (uint64_t block = MAX(life.first, journal.first) / BLOCK_ENTRIES;
          block <= life.last / BLOCK_ENTRIES && query_goes_on(query); block++) {
         const Row__Digest *digest = load_digest(query, &arena, dimensions, periods, block, journal);

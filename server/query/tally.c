@@ -31,7 +31,7 @@ struct tally *tally_new(struct query *query, struct periods periods, size_t meas
 {
     struct tally *tally = g_new0(struct tally, 1);
     struct report_frame *frame = &tally->frame;
-    *frame = (struct report_frame){query, query_arena(), measure_count,
+    *frame = (struct report_frame){query, sure_arena(), measure_count,
                                    .compares = periods.before_at < periods.from_at};
     tally->asked = query->request->report;
     tally->periods = periods;

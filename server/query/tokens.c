@@ -11,7 +11,7 @@ static bool is_revoked(struct listing *listing, const Row__Token *row)
 {
     while (row && !row->revoked && row->issuer)
         row = query_row(listing->page.query, &listing->scratch, &row__token__descriptor,
-                        TABLE_TOKENS, SEQ_KEY(row->issuer));
+                        TABLE_TOKENS, NUMBER_KEY(row->issuer));
     return !row || row->revoked;
 }
 
@@ -50,8 +50,8 @@ static bool visit_token(void *context, struct slice key, struct slice value)
 
 void answer_tokens(struct query *query)
 {
-    struct listing listing = {page_new(query, PAGE_MAX_ITEMS), query_arena()};
-    query_scan(query, TABLE_TOKENS, SEQ_KEY(query->request->tokens->after), SCAN_UP, visit_token,
+    struct listing listing = {page_new(query, PAGE_MAX_ITEMS), sure_arena()};
+    query_scan(query, TABLE_TOKENS, NUMBER_KEY(query->request->tokens->after), SCAN_UP, visit_token,
                &listing);
     arena_deinit(&listing.scratch);
     if (!query_goes_on(query))

@@ -34,7 +34,7 @@ static bool look(struct watcher *watcher, struct snapshot *snapshot, int64_t now
 
     /* A fruitless look must leave nothing behind, as a wait can last a day. */
     struct arena own = query->arena;
-    query->arena = query_arena();
+    query->arena = sure_arena();
     query->snapshot = snapshot;
     journal_look(query);
     query->snapshot = NULL;

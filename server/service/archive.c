@@ -117,7 +117,7 @@ static bool find_by_path(struct archive *archive, const char *path, struct pot *
                   stored_key(&key, parent ? parent->id : 0, slash ? slash + 1 : path), &id);
     if (found != STORE_FOUND)
         return found == STORE_ABSENT || archive_damaged(verdict, "a pot's name");
-    *pot = find_by_id(archive, stored_number(id), verdict);
+    *pot = find_by_id(archive, leading_number(id), verdict);
     return *pot != NULL;
 }
 
@@ -177,9 +177,8 @@ void archive_drop_hold(struct hold *hold)
 void archive_save_hold(struct archive *archive, const struct hold *hold, bool was_open)
 {
     bool open = hold->state == HOLD_OPEN;
-    struct stored_key key;
     if (was_open && !open)
-        store_delete(archive->store, TABLE_OPEN_HOLDS, stored_key(&key, hold->id, NULL));
+        store_delete(archive->store, TABLE_OPEN_HOLDS, NUMBER_KEY(hold->id));
     stored_put_by_id(archive->store, open ? TABLE_OPEN_HOLDS : TABLE_HOLDS, hold->id,
                      hold_to_row(archive->arena, hold));
 }
@@ -194,8 +193,8 @@ static void save_pot(void *context, const struct pot *pot)
 {
     struct archive *archive = context;
     const char *const *dimensions = archive->ledger->dimensions;
-    struct stored_key id_key, name_key;
-    struct slice id = stored_key(&id_key, pot->id, NULL);
+    struct stored_key name_key;
+    struct slice id = NUMBER_KEY(pot->id);
     stored_put(archive->store, TABLE_BALANCES, id, balance_to_row(archive->arena, dimensions, pot));
     if (pot->changes & PROFILE_CHANGED)
         stored_put(archive->store, TABLE_POTS, id, pot_to_row(archive->arena, dimensions, pot));
@@ -238,7 +237,7 @@ static bool load_open_pot(void *context, struct slice key, struct slice value)
     struct loading *loading = context;
     struct ledger *ledger = loading->archive->ledger;
     arena_reset(loading->archive->arena);
-    struct pot *pot = find_by_id(loading->archive, stored_number(key), &loading->verdict);
+    struct pot *pot = find_by_id(loading->archive, leading_number(key), &loading->verdict);
     if (!pot || !load_budgets(loading->archive, pot, &loading->verdict))
         return false;
     ledger_activate(ledger, pot);

@@ -107,9 +107,8 @@ uint64_t run_card_of(const struct pot *pot)
 
 Allot__Request *job_copy_request(struct job *job)
 {
-    uint8_t *bytes = arena_alloc(job->arena, allot__request__get_packed_size(job->request));
-    Allot__Request *copy =
-        allot__request__unpack(NULL, allot__request__pack(job->request, bytes), bytes);
+    ProtobufCBinaryData packed = arena_pack(job->arena, job->request);
+    Allot__Request *copy = allot__request__unpack(NULL, packed.len, packed.data);
     INVARIANT(copy);
     return copy;
 }

@@ -9,7 +9,7 @@ enum { TIME_BYTES = 6, CANCELLED = 0, TRIM_EVERY_MS = 60 * 1000 };
 
 int64_t request_time_ms(ProtobufCBinaryData id)
 {
-    return (int64_t)(stored_number((struct slice){id.data, id.len}) >> (64 - 8 * TIME_BYTES));
+    return (int64_t)(leading_number((struct slice){id.data, id.len}) >> (64 - 8 * TIME_BYTES));
 }
 
 bool outcomes_check_id(struct job *job, ProtobufCBinaryData id)
@@ -114,7 +114,6 @@ void outcomes_trim(struct service *service)
     if (now_ms - service->requests_trimmed_ms < TRIM_EVERY_MS || now_ms <= REQUEST_HORIZON_MS)
         return;
     service->requests_trimmed_ms = now_ms;
-    struct stored_key key;
     uint64_t oldest = (uint64_t)(now_ms - REQUEST_HORIZON_MS) << (64 - 8 * TIME_BYTES);
-    store_trim(service->store, TABLE_REQUESTS, stored_key(&key, oldest, NULL));
+    store_trim(service->store, TABLE_REQUESTS, NUMBER_KEY(oldest));
 }

@@ -5,6 +5,7 @@
 #include "proto/names.h"
 #include "server/pricing/built_in.h"
 #include "server/service/prices_internal.h"
+#include "server/service/stored.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,12 +103,6 @@ static bool load_ages(struct prices *prices, struct arena *arena)
 
 /* ---- New cards ---- */
 
-static void save_row(struct prices *prices, struct slice key, const ProtobufCMessage *row)
-{
-    size_t bytes = protobuf_c_message_get_packed_size(row);
-    protobuf_c_message_pack(row, store_put(prices->store, TABLE_RATES, key, bytes));
-}
-
 static void save_ages(struct prices *prices, struct arena *arena)
 {
     size_t count = cards_size(prices->cards);
@@ -122,13 +117,13 @@ static void save_ages(struct prices *prices, struct arena *arena)
         }
         ages.counts[ages.n_counts - 1]++;
     }
-    save_row(prices, ages_key, &ages.base);
+    stored_put(prices->store, TABLE_RATES, ages_key, &ages.base);
 }
 
 static void issue_card(struct prices *prices, const Row__Card *card)
 {
     uint64_t key = GUINT64_TO_BE(prices->last_card + 1);
-    save_row(prices, (struct slice){&key, sizeof key}, &card->base);
+    stored_put(prices->store, TABLE_RATES, (struct slice){&key, sizeof key}, &card->base);
     enter_card(prices, card);
 }
 

@@ -1,6 +1,7 @@
 #include "server/service/replay_state.h"
 
 #include "server/service/describe.h"
+#include "server/service/stored.h"
 #include "server/service/zones.h"
 
 #include <inttypes.h>

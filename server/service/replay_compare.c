@@ -72,12 +72,12 @@ static void compare_indexes(struct comparison *comparison, const struct pot *pot
 {
     struct stored_key key;
     struct slice value;
-    bool listed_open = snapshot_get(comparison->snapshot, TABLE_OPEN_POTS,
-                                    stored_key(&key, pot->id, NULL), &value) == STORE_FOUND;
+    bool listed_open = snapshot_get(comparison->snapshot, TABLE_OPEN_POTS, NUMBER_KEY(pot->id),
+                                    &value) == STORE_FOUND;
     struct slice name = stored_key(&key, pot->parent ? pot->parent->id : 0, pot_name(pot));
     if (listed_open == (pot->closed_by != NOT_CLOSED) ||
         snapshot_get(comparison->snapshot, TABLE_NAMES, name, &value) != STORE_FOUND ||
-        stored_number(value) != pot->id)
+        leading_number(value) != pot->id)
         report(comparison, "%s is not indexed as it should be.", pot->path);
 }
 
@@ -94,13 +94,13 @@ static bool visit_pot(void *context, struct slice key, struct slice value)
             : NULL;
     struct pot *stored =
         row && balance ? pot_from_rows(replay->ledger->dimensions, row, balance) : NULL;
-    const struct pot *replayed = ledger_pot_by_id(replay->ledger, stored_number(key));
+    const struct pot *replayed = ledger_pot_by_id(replay->ledger, leading_number(key));
     if (stored && replayed) {
         compare_pots(comparison, stored, replayed);
         compare_indexes(comparison, replayed);
     } else {
         report(comparison, "The stored pot %" PRIu64 " is damaged, or not in the journal.",
-               stored_number(key));
+               leading_number(key));
     }
     pot_free(stored);
     comparison->pots++;
@@ -114,13 +114,13 @@ static bool visit_hold(void *context, struct slice key, struct slice value)
     arena_reset(&replay->arena);
     const Row__Hold *row =
         arena_unpack(&replay->arena, &row__hold__descriptor, value.data, value.size);
-    const struct hold *replayed = ledger_open_hold(replay->ledger, stored_number(key));
+    const struct hold *replayed = ledger_open_hold(replay->ledger, leading_number(key));
     if (!row || !replayed || row->pot != replayed->pot->id ||
         row->n_budgets != replayed->budget_count ||
         row->n_held != packed_words(replayed->held[0]) ||
         memcmp(row->held, replayed->held, row->n_held * sizeof *row->held) != 0)
         report(comparison, "The open hold %" PRIu64 " differs from what the journal gives.",
-               stored_number(key));
+               leading_number(key));
     comparison->holds++;
     return true;
 }

@@ -10,8 +10,8 @@ struct saving {
 
 static void save(const struct saving *saving, const Row__Opening *piece)
 {
-    uint8_t *bytes = arena_alloc(&saving->replay->arena, row__opening__get_packed_size(piece));
-    saving->put(saving->context, (struct slice){bytes, row__opening__pack(piece, bytes)});
+    ProtobufCBinaryData packed = arena_pack(&saving->replay->arena, piece);
+    saving->put(saving->context, (struct slice){packed.data, packed.len});
     arena_reset(&saving->replay->arena);
 }
 

@@ -2,22 +2,21 @@
 
 #include <string.h>
 
-struct slice stored_key(struct stored_key *key, uint64_t number, const char *name)
+static void out_of_memory(void)
 {
-    uint64_t big_endian = GUINT64_TO_BE(number);
-    size_t name_bytes = name ? strnlen(name, sizeof key->bytes - sizeof big_endian) : 0;
-    memcpy(key->bytes, &big_endian, sizeof big_endian);
-    if (name)
-        memcpy(key->bytes + sizeof big_endian, name, name_bytes);
-    return (struct slice){key->bytes, sizeof big_endian + name_bytes};
+    g_error("out of memory");
 }
 
-uint64_t stored_number(struct slice bytes)
+struct arena sure_arena(void)
 {
-    uint64_t big_endian = 0;
-    if (bytes.size >= sizeof big_endian)
-        memcpy(&big_endian, bytes.data, sizeof big_endian);
-    return GUINT64_FROM_BE(big_endian);
+    return (struct arena){.on_exhausted = out_of_memory};
+}
+
+struct slice stored_key(struct stored_key *key, uint64_t number, const char *name)
+{
+    size_t name_bytes = strnlen(name, sizeof key->bytes - sizeof number);
+    memcpy(mempcpy(key->bytes, NUMBER_KEY(number).data, sizeof number), name, name_bytes);
+    return (struct slice){key->bytes, sizeof number + name_bytes};
 }
 
 struct slice stored_text_key(const char *text)
@@ -33,8 +32,7 @@ void stored_put(struct store *store, enum table table, struct slice key, const v
 
 void stored_put_by_id(struct store *store, enum table table, uint64_t id, const void *message)
 {
-    struct stored_key key;
-    stored_put(store, table, stored_key(&key, id, NULL), message);
+    stored_put(store, table, NUMBER_KEY(id), message);
 }
 
 enum store_found stored_get(struct store *store, struct arena *arena, enum table table,
@@ -54,6 +52,5 @@ enum store_found stored_get_by_id(struct store *store, struct arena *arena, enum
                                   uint64_t id, const ProtobufCMessageDescriptor *descriptor,
                                   void *message)
 {
-    struct stored_key key;
-    return stored_get(store, arena, table, stored_key(&key, id, NULL), descriptor, message);
+    return stored_get(store, arena, table, NUMBER_KEY(id), descriptor, message);
 }

@@ -5,15 +5,16 @@
 #include "proto/bounds.h"
 #include "server/store/store.h"
 
-/* A number, and then for some tables a name. */
+/* An arena whose allocations cannot fail: like GLib, it ends the process instead. */
+struct arena sure_arena(void);
+
+/* A number and then a name. */
 struct stored_key {
     uint8_t bytes[sizeof(uint64_t) + MAX(POT_NAME_MAX_BYTES, KEY_MAX_BYTES)];
 };
 
-/* The slice points into `key`. `name` may be NULL. */
+/* The slice points into `key`. */
 struct slice stored_key(struct stored_key *key, uint64_t number, const char *name);
-/* 0 if the bytes are too few. */
-uint64_t stored_number(struct slice bytes);
 struct slice stored_text_key(const char *text);
 
 void stored_put(struct store *store, enum table table, struct slice key, const void *message);

@@ -36,10 +36,8 @@ static bool find_token(struct job *job, uint64_t id, Row__Token **token)
     *token = g_hash_table_lookup(cache, GSIZE_TO_POINTER(id));
     if (*token)
         return true;
-    struct stored_key key;
     struct slice value;
-    enum store_found found =
-        store_get(job->service->store, TABLE_TOKENS, stored_key(&key, id, NULL), &value);
+    enum store_found found = store_get(job->service->store, TABLE_TOKENS, NUMBER_KEY(id), &value);
     if (found == STORE_ABSENT)
         return true;
     *token = found == STORE_FOUND ? row__token__unpack(NULL, value.size, value.data) : NULL;

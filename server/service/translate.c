@@ -5,16 +5,6 @@
 
 #include <string.h>
 
-static void out_of_memory(void)
-{
-    g_error("out of memory");
-}
-
-struct arena sure_arena(void)
-{
-    return (struct arena){.on_exhausted = out_of_memory};
-}
-
 bool text_from_wire(const char *what, const char *text, size_t max_bytes, struct verdict *verdict)
 {
     if (strlen(text) > max_bytes)

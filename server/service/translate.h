@@ -7,8 +7,6 @@
 #include "proto/fields.h"
 #include "server/ledger/verdict.h"
 
-/* An arena whose allocations cannot fail: like GLib, it ends the process instead. */
-struct arena sure_arena(void);
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 
 /* Like SET_FIELD, but leaves the field out if the value is 0. */

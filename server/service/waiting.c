@@ -26,7 +26,7 @@ struct waiter {
 
 static guint hash_id(const void *id)
 {
-    return (guint)stored_number(
+    return (guint)leading_number(
         (struct slice){(const uint8_t *)id + REQUEST_ID_BYTES / 2, REQUEST_ID_BYTES / 2});
 }
 

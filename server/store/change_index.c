@@ -141,7 +141,7 @@ size_t changes_sort(const struct changes *changes, size_t offset, bool stop_at_t
         size_t next = changes_read(changes, offset, &change);
         if (change.kind != CHANGE_TRIM)
             collect(&sorted->tables[change.table],
-                    (struct sorted_change){key_rank(change.key), offset});
+                    (struct sorted_change){leading_number(change.key), offset});
         else if (stop_at_trim)
             break;
         offset = next;

@@ -59,14 +59,3 @@ static inline int key_compare(struct slice a, struct slice b)
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
-
-/* A key's first bytes as a number. A key with a higher rank sorts later. */
-static inline uint64_t key_rank(struct slice key)
-{
-    uint64_t rank = 0;
-    if (key.size >= sizeof rank)
-        memcpy(&rank, key.data, sizeof rank);
-    else
-        memcpy(&rank, key.data, key.size);
-    return GUINT64_FROM_BE(rank);
-}

@@ -55,7 +55,7 @@ static int find_top_rank(struct reader *reader, enum table table, uint64_t *rank
 {
     struct records records;
     int code = reader_start(reader, table, (struct slice){0}, SCAN_DOWN, &records);
-    *rank = code == 0 ? key_rank(records.key) : 0;
+    *rank = code == 0 ? leading_number(records.key) : 0;
     reader_stop(&records);
     return code == MDB_NOTFOUND ? 0 : code;
 }

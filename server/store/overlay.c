@@ -41,7 +41,7 @@ void *overlay_add(struct overlay *overlay, enum change_kind kind, enum table tab
 {
     struct layer *layer = overlay->newest;
     size_t offset = layer->changes.size;
-    uint64_t rank = key_rank(key);
+    uint64_t rank = leading_number(key);
     void *value = changes_add(&layer->changes, kind, table, key, value_bytes);
     layer->top_rank[table] = MAX(layer->top_rank[table], rank);
     if (layer->indexed[table] && kind != CHANGE_TRIM)
@@ -67,7 +67,7 @@ static bool layer_find(struct layer *layer, enum table table, struct slice key,
 enum overlay_answer overlay_get(struct overlay *overlay, enum table table, struct slice key,
                                 struct slice *value)
 {
-    uint64_t rank = key_rank(key);
+    uint64_t rank = leading_number(key);
     for (struct layer *layer = overlay->newest; layer; layer = layer->older) {
         struct change change;
         if (rank <= layer->top_rank[table] && layer_find(layer, table, key, &change)) {

@@ -8,11 +8,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct slice {
     const void *data; /* May be unaligned. */
     size_t size;
 };
+
+/* A number as a key. The slice lasts as long as the enclosing block. */
+#define NUMBER_KEY(number) ((struct slice){&(uint64_t){GUINT64_TO_BE(number)}, sizeof(uint64_t)})
+
+/* The first bytes of a key or value as a number. A key with a higher one sorts later. */
+static inline uint64_t leading_number(struct slice bytes)
+{
+    uint64_t number = 0;
+    if (bytes.size >= sizeof number)
+        memcpy(&number, bytes.data, sizeof number);
+    else if (bytes.size > 0)
+        memcpy(&number, bytes.data, bytes.size);
+    return GUINT64_FROM_BE(number);
+}
 
 enum store_found { STORE_ABSENT, STORE_FOUND, STORE_DAMAGED };
 

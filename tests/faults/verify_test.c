@@ -55,14 +55,12 @@ Test(verify, finds_a_balance_that_the_journal_does_not_give)
 
 Test(verify, finds_a_missing_entry)
 {
-    struct stored_key key;
-    store_delete(store, TABLE_JOURNAL, stored_key(&key, CHARGE, NULL));
+    store_delete(store, TABLE_JOURNAL, NUMBER_KEY(CHARGE));
     expect_problem("entry 3");
 }
 
 Test(verify, finds_a_journal_that_ends_early)
 {
-    struct stored_key key;
-    store_delete(store, TABLE_JOURNAL, stored_key(&key, CHARGE + 1, NULL));
+    store_delete(store, TABLE_JOURNAL, NUMBER_KEY(CHARGE + 1));
     expect_problem("journal ends at 2");
 }

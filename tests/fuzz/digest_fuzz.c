@@ -46,7 +46,7 @@ static void read_as_entry(const uint8_t *data, size_t size, struct arena *arena)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct arena arena = query_arena();
+    struct arena arena = sure_arena();
     read_as_facts(data, size);
     read_as_entry(data, size, &arena);
     arena_deinit(&arena);

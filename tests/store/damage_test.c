@@ -118,7 +118,7 @@ Test(damage, so_is_a_page_with_the_contents_of_another)
 static bool count(void *rows, struct slice key, struct slice value)
 {
     (void)value;
-    require(key_rank(key) == ++*(uint64_t *)rows, "a scan skipped a row");
+    require(leading_number(key) == ++*(uint64_t *)rows, "a scan skipped a row");
     return true;
 }
 

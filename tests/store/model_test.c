@@ -43,7 +43,7 @@ static void skip_absent(struct walk *walk)
 static bool visit(void *context, struct slice key, struct slice value)
 {
     struct walk *walk = context;
-    require(key_rank(key) == (uint64_t)walk->at, "expected key %d", walk->at);
+    require(leading_number(key) == (uint64_t)walk->at, "expected key %d", walk->at);
     expect_value(value, walk->versions[walk->at]);
     walk->at += walk->direction;
     skip_absent(walk);

@@ -73,11 +73,9 @@ Allot__Apply *apply_read(struct cli *cli, const char *file, const char *pot)
         g_error_free(error);
         cli_invalid(cli, "%s", message);
     }
-    g_autofree uint8_t *bytes = g_malloc(allot__apply__get_packed_size(config->apply));
-    size_t count = allot__apply__pack(config->apply, bytes);
+    Allot__Apply *apply = arena_copy(&cli->arena, config->apply);
     config_free(config);
-    return with_whole_prices(cli, file,
-                             arena_unpack(&cli->arena, &allot__apply__descriptor, bytes, count));
+    return with_whole_prices(cli, file, apply);
 }
 
 static int apply_file(struct cli *cli)

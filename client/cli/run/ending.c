@@ -26,9 +26,7 @@ void ending_set_refusal(struct ending *ending, const Allot__Refusal *refusal, co
     ending->message = NULL;
     if (!refusal)
         return;
-    g_autofree uint8_t *bytes = g_malloc(allot__refusal__get_packed_size(refusal));
-    size_t count = allot__refusal__pack(refusal, bytes);
-    ending->refusal = arena_unpack(&ending->arena, &allot__refusal__descriptor, bytes, count);
+    ending->refusal = arena_copy(&ending->arena, refusal);
     ending->message = arena_strdup(&ending->arena, message ? message : "");
 }
 
