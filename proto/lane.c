@@ -28,8 +28,8 @@ bool lane_read(struct lane *lane, struct buffer *into)
     into->end += bytes;
     bool emptied = atomic_compare_exchange_strong(&box->filled, &(uint32_t){filled}, 0);
     lane->taken = emptied ? 0 : filled;
-    if (emptied && box->writer_waits && atomic_exchange(&box->writer_waits, 0))
-        lane->owes_wake = true;
+    if (filled == LANE_BOX_BYTES)
+        lane->owes_wake = true; /* The writer may be waiting for room. */
     return true;
 }
 
@@ -49,20 +49,9 @@ static bool add_at(struct lane *lane, uint32_t filled, struct buffer *from)
 }
 
 /* The reader may empty the box meanwhile, but has no reason to touch an empty one. */
-static bool write_once(struct lane *lane, struct buffer *from)
+bool lane_write(struct lane *lane, struct buffer *from)
 {
     uint32_t filled = lane->out->filled;
     return filled <= LANE_BOX_BYTES &&
            (add_at(lane, filled, from) || (lane->out->filled == 0 && add_at(lane, 0, from)));
-}
-
-bool lane_write(struct lane *lane, struct buffer *from)
-{
-    if (!write_once(lane, from))
-        return false;
-    if (buffer_bytes(from) == 0)
-        return true;
-    /* Either the reader sees the flag, or the second try sees the room that it made. */
-    lane->out->writer_waits = 1;
-    return write_once(lane, from);
 }

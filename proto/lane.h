@@ -26,8 +26,7 @@ enum lane_sleep {
 /* The writer adds at the end, and the reader empties it. Unlike a ring's, its first cache lines
  * then carry all the traffic. */
 struct lane_box {
-    _Atomic uint32_t filled;       /* Only the writer raises it, and only the reader clears it. */
-    _Atomic uint32_t writer_waits; /* For room. */
+    _Atomic uint32_t filled; /* Only the writer raises it, and only the reader clears it. */
     uint8_t data[LANE_BOX_BYTES];
 };
 

@@ -224,13 +224,16 @@ static const struct chore {
 /* Reserves elsewhere in the ledger, now and then, and notes its longest wait. */
 static pid_t start_bystander(struct site *site, volatile gint64 *longest_us)
 {
+    *longest_us = 0;
     pid_t pid = bench_fork();
-    for (*longest_us = 0; pid == 0; g_usleep(BYSTANDER_PAUSE_US)) {
+    if (pid != 0)
+        return pid;
+    for (;; g_usleep(BYSTANDER_PAUSE_US)) {
         gint64 started_us = g_get_monotonic_time();
         call(site, (struct allot_request){ALLOT_RESERVE, .pot = "bystander"});
-        *longest_us = MAX(*longest_us, g_get_monotonic_time() - started_us);
+        gint64 waited_us = g_get_monotonic_time() - started_us;
+        *longest_us = MAX(*longest_us, waited_us);
     }
-    return pid;
 }
 
 struct timing {

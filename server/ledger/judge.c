@@ -253,43 +253,20 @@ uint64_t judge_retries_left(const struct reach *reach, const char *retry_class)
     return (uint64_t)left;
 }
 
-void judge_note_shortage(struct ledger *ledger, const struct claim *claim,
-                         struct obstacles *obstacles)
+void judge_note_shortage(struct ledger *ledger, const struct claim *claim)
 {
-    size_t count = 0;
-    bool barred = false; /* With nothing set aside below, no amount gets past a queue. */
     FOR_EACH_DIMENSION (d, amounts_above_zero(claim->amounts)) {
         struct climb climb = {.reach = claim->reach, .dimension = d};
-        bool below_sets_aside = false;
         for (size_t i = 0; i < claim->reach->count; i++) {
             struct pot *pot = claim->reach->pots[i];
             struct room room;
-            if (!climb_to(&climb, i, &room))
+            if (!climb_to(&climb, i, &room) || claim->amounts->values[d] <= room.now)
                 continue;
-            if (claim->amounts->values[d] > room.now) {
-                if (!pot->wanted)
-                    g_ptr_array_add(ledger->wanted, pot);
-                pot->wanted |= ONLY(d);
-            }
-            if (pot->wanted & ONLY(d) && count++ < OBSTACLES_MAX) {
-                obstacles->items[count - 1].pot = pot->id;
-                obstacles->items[count - 1].dimension = d;
-                barred |= !below_sets_aside;
-            }
-            below_sets_aside |= pot_sets_aside(pot, pot_read(pot, d));
+            if (!pot->wanted)
+                g_ptr_array_add(ledger->wanted, pot);
+            pot->wanted |= ONLY(d);
         }
     }
-    obstacles->count = barred && count <= OBSTACLES_MAX ? count : 0;
-}
-
-bool judge_all_are_queued_for(const struct ledger *ledger, const struct obstacles *obstacles)
-{
-    for (size_t i = 0; i < obstacles->count; i++) {
-        const struct pot *pot = ledger_pot_by_id(ledger, obstacles->items[i].pot);
-        if (!pot || !(pot->wanted & ONLY(obstacles->items[i].dimension)))
-            return false;
-    }
-    return obstacles->count > 0;
 }
 
 void judge_forget_shortages(struct ledger *ledger)

@@ -22,21 +22,6 @@ void judge_headroom(const struct reach *reach, struct amounts *headroom);
 /* NO_LIMIT if nothing limits them. */
 uint64_t judge_retries_left(const struct reach *reach, const char *retry_class);
 
-enum { OBSTACLES_MAX = 4 };
-
-/* Where a waiting claim is short, or behind another that is. */
-struct obstacles {
-    size_t count; /* 0 if there are too many, or if it might get past all of them. */
-    struct {
-        uint64_t pot;
-        unsigned dimension;
-    } items[OBSTACLES_MAX];
-};
-
 /* Notes what a waiting claim is short of. Later claims that would take from it are then BUSY. */
-void judge_note_shortage(struct ledger *ledger, const struct claim *claim,
-                         struct obstacles *obstacles);
-/* Whether others already wait at each. A claim that met them is then still not granted, and has no
- * shortage to add. */
-bool judge_all_are_queued_for(const struct ledger *ledger, const struct obstacles *obstacles);
+void judge_note_shortage(struct ledger *ledger, const struct claim *claim);
 void judge_forget_shortages(struct ledger *ledger);

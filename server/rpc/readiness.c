@@ -105,7 +105,9 @@ static bool find_work(struct server *server)
     if (readiness_look(server) || server->touched.length > 0)
         return true;
     bool crowd_is_coming = server->expected.length > 1 && server->watched.length > 1;
-    return (crowd_is_coming && readiness_nap(server)) || unwatch_all_lanes(server);
+    if (crowd_is_coming && (readiness_nap(server) || server->touched.length > 0))
+        return true;
+    return unwatch_all_lanes(server);
 }
 
 void readiness_await(struct server *server)

@@ -196,16 +196,16 @@ void service_handle(struct service *service, struct session *session, const Allo
 }
 
 bool dispatch_again(struct service *service, struct session *session, const Allot__Request *request,
-                    bool may_wait, struct obstacles *obstacles)
+                    bool may_wait, struct demands *demands)
 {
     const struct operation *operation = operation_of(request);
     struct job job;
     job_start(&job, service, session, request);
     job.may_wait = may_wait;
     job.was_waiting = true;
+    job.demands = demands;
     bool ok = identify(&job, operation) && run(&job, operation);
     bool waits = job.answered_later;
-    *obstacles = job.obstacles;
     answer(&job, ok);
     return waits;
 }

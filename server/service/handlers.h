@@ -65,6 +65,7 @@ void waiting_deinit(struct waiting *waiting);
 /* If an earlier copy of the request is waiting, the job takes its place and is answered later. */
 bool waiting_take_over(struct job *job);
 bool waiting_has_room(const struct job *job);
+/* Sets `job->demands`. */
 void waiting_add(struct job *job, int64_t ends_ms);
 /* Ends the wait of a request, if there is one. False if it is another caller's. */
 bool waiting_cancel(struct job *job, ProtobufCBinaryData id);
@@ -80,5 +81,5 @@ void job_start(struct job *job, struct service *service, struct session *session
 void job_end(struct job *job);
 /* Judges a waiting request again. True if it still waits, and then for what. */
 bool dispatch_again(struct service *service, struct session *session, const Allot__Request *request,
-                    bool may_wait, struct obstacles *obstacles);
+                    bool may_wait, struct demands *demands);
 void dispatch_reply(struct service *service, struct session *session, const Allot__Reply *reply);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "server/ledger/authority.h"
+#include "server/ledger/demands.h"
 #include "server/ledger/incidents.h"
-#include "server/ledger/judge.h"
 #include "server/service/archive.h"
 #include "server/service/rows.h"
 #include "server/service/service.h"
@@ -57,7 +57,7 @@ struct job {
     const Allot__Request *request;
     struct caller caller;
     bool may_wait, was_waiting;
-    struct obstacles obstacles; /* If it waits. */
+    struct demands *demands; /* Of its place in the queue, if it has one. */
 
     struct verdict verdict;
     Allot__Reply reply;

@@ -134,9 +134,12 @@ static bool refuse_or_queue(struct job *job, const struct claim *claim)
         MIN(now_ms, request_time_ms(request->id)) + (int64_t)request->reserve->wait_ms;
     if (job->verdict.status == STATUS_BUSY && job->may_wait &&
         (job->was_waiting || (ends_ms > now_ms && waiting_has_room(job)))) {
-        judge_note_shortage(job->ledger, claim, &job->obstacles);
+        judge_note_shortage(job->ledger, claim);
         if (!job->was_waiting)
             waiting_add(job, ends_ms);
+        /* With a key, it can come to share a hold without any money becoming free. */
+        if (!request->reserve->key)
+            demands_of_claim(job->demands, claim);
         job->answered_later = true;
         return false;
     }

@@ -12,6 +12,7 @@ enum {
      * they are short. All else follows soon, so that the queue does not slow other work. */
     SHORT_QUEUE = 32,
     SOON_MS = 20,
+    WAITERS_PER_MS = 100, /* A longer queue is judged in full less often, for the same reason. */
     /* Windows end and tokens expire without any change. */
     IDLE_REVIEW_MS = 1000,
 };
@@ -21,7 +22,7 @@ struct waiter {
     struct session *session;
     Allot__Request *request;
     int64_t ends_ms;
-    struct obstacles obstacles;
+    struct demands demands;
 };
 
 static guint hash_id(const void *id)
@@ -112,8 +113,8 @@ void waiting_add(struct job *job, int64_t ends_ms)
 {
     struct waiting *waiting = &job->service->waiting;
     struct waiter *waiter = g_new(struct waiter, 1);
-    *waiter = (struct waiter){
-        {.data = waiter}, job->session, job_copy_request(job), ends_ms, job->obstacles};
+    *waiter = (struct waiter){{.data = waiter}, job->session, job_copy_request(job), ends_ms, {0}};
+    job->demands = &waiter->demands;
     g_queue_push_tail_link(&waiting->queue, &waiter->link);
     g_hash_table_insert(waiting->by_id, waiter->request->id.data, waiter);
     job->session->waiters++;
@@ -166,7 +167,7 @@ static void judge_waiters(struct service *service)
     int64_t now_ms = ledger->now.ledger_ms, due_ms = now_ms + IDLE_REVIEW_MS;
     bool thorough = waiting->queue.length <= SHORT_QUEUE || now_ms >= waiting->thorough_due_ms;
     if (thorough)
-        waiting->thorough_due_ms = now_ms + SOON_MS;
+        waiting->thorough_due_ms = now_ms + MAX(SOON_MS, waiting->queue.length / WAITERS_PER_MS);
     else
         due_ms = waiting->thorough_due_ms;
     judge_forget_shortages(service->ledger);
@@ -175,8 +176,8 @@ static void judge_waiters(struct service *service)
         struct waiter *waiter = link->data;
         bool may_wait = now_ms < waiter->ends_ms;
         bool stays =
-            (may_wait && !thorough && judge_all_are_queued_for(ledger, &waiter->obstacles)) ||
-            dispatch_again(service, waiter->session, waiter->request, may_wait, &waiter->obstacles);
+            (may_wait && !thorough && demands_must_wait(&waiter->demands, ledger)) ||
+            dispatch_again(service, waiter->session, waiter->request, may_wait, &waiter->demands);
         /* Only what changes after the first that stays calls for another review. */
         if (!link->prev)
             waiting->reviewed_seq = ledger->seq;

@@ -39,8 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct lane_memory memory;
     memset(&memory, 0, sizeof memory);
-    _Atomic uint32_t *words[] = {&memory.requests.filled, &memory.requests.writer_waits,
-                                 &memory.replies.filled, &memory.replies.writer_waits};
+    _Atomic uint32_t *counts[] = {&memory.requests.filled, &memory.replies.filled};
     struct end ends[] = {{.lane = lane_for_client(&memory)}, {.lane = lane_for_daemon(&memory)}};
 
     bool spoilt = false;
@@ -55,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (step == READ)
             take_bytes(end, spoilt);
         if (step == SCRIBBLE)
-            *words[data[i] >> 6] += number - LANE_BOX_BYTES;
+            *counts[data[i] >> 7] += number - LANE_BOX_BYTES;
         spoilt |= step == SCRIBBLE;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {

@@ -79,12 +79,26 @@ Test(body, that_is_not_quite_standard_keeps_its_meaning_too)
     const char *formats[] = {
         "{\"a\":\"%s\",\"b\":\"%s\n\"}",
         "{\"a\":\"%s\",\"b\":\"%s\\u0000\"}",
+        "{'\"%s':1,'\"x':2}",
         "{\"a\":\"%s\",'\"':1,\"b\":\"%s\",'\"%s':2}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *text = with_long(formats[i]);
         expect_same_as_json_c_reads(text);
     }
+}
+
+Test(body, is_sent_as_standard_json_and_shows_a_nul)
+{
+    g_autofree char *raw_line = with_long("{\"a\":\"%s\n\"}"),
+                    *nul = with_long("{\"a\":\"%s\\u0000\"}");
+    struct json_object *body = parse(raw_line);
+    size_t bytes;
+    cr_assert_null(strchr(body_print(body, &bytes), '\n'));
+    json_object_put(body);
+    body = parse(nul);
+    cr_assert_str_eq(member_text(body, "a"), "?");
+    json_object_put(body);
 }
 
 Test(body, has_no_string_that_passes_for_a_stand_in)
@@ -101,11 +115,11 @@ Test(body, has_no_string_that_passes_for_a_stand_in)
 
 Test(body, shows_the_start_and_the_length_of_a_long_string)
 {
-    g_autofree char *text = with_long("{\"url\":\"data:image/png;%s\"}");
+    g_autofree char *text = with_long("{\"url\":\"dat\\u0061:image\\/png;%s\"}");
     struct json_object *body = parse(text);
     cr_assert(g_str_has_prefix(member_text(body, "url"), "data:image/png;"));
     cr_assert_gt(strlen(member_text(body, "url")), LONG_TEXT_BYTES);
-    cr_assert_eq(member_text_bytes(body, "url"), strlen("data:image/png;") + 2 * LONG_TEXT_BYTES);
+    cr_assert_eq(member_text_bytes(body, "url"), strlen(text) - strlen("{\"url\":\"\"}"));
     json_object_put(body);
 }
 

@@ -225,6 +225,8 @@ Test(plan, thinking_is_lowered_with_the_output)
 {
     expect_confined(CHAT, "{'model':'m','thinking':{'budget_tokens':9000}}",
                     "{'model':'m','thinking':{'budget_tokens':3000},'max_tokens':4000}");
+    expect_confined(CHAT, "{'model':'m','thinking':{'budget_tokens':'0x9000'}}",
+                    "{'model':'m','thinking':{'budget_tokens':3000},'max_tokens':4000}");
     expect_confined(RESPONSES, "{'model':'m','reasoning':{'max_tokens':9000}}",
                     "{'model':'m','reasoning':{'max_tokens':3000},'max_output_tokens':4000}");
     expect_confined(MESSAGES, "{'model':'m','max_tokens':32000,'thinking':{'budget_tokens':31999}}",

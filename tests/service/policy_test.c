@@ -238,6 +238,58 @@ Scenario(policy, one_far_back_in_a_long_queue_is_served_at_once_from_its_own_all
     cr_assert_null(desk_reply_to(waiters[0]));
 }
 
+Scenario(policy, one_far_back_in_a_long_queue_shares_the_hold_of_its_key_at_once)
+{
+    must("create p max_cost=1");
+    const char *hold = granted("reserve p cost=1");
+    Allot__Request *first = request_of("reserve p cost=0.6 key=k wait=1h"), *waiters[50];
+    Allot__Request *twin = request_of("reserve p cost=0.6 key=k wait=1h");
+    cr_assert_null(desk_send(first));
+    queue_up("p", waiters, 50);
+    cr_assert_null(desk_send(twin));
+    desk_wait(SECOND);
+    must("release %s", hold);
+    cr_assert_eq(expect(OK, desk_reply_to(twin))->hold->id,
+                 expect(OK, desk_reply_to(first))->hold->id);
+}
+
+Scenario(policy, one_far_back_in_a_long_queue_holds_back_those_who_would_take_what_it_comes_to_lack)
+{
+    must("create p max_cost=1");
+    must("create p/w max_tokens=100");
+    granted("reserve p cost=1");
+    Allot__Request *waiters[50];
+    queue_up("p", waiters, 50);
+    cr_assert_null(ask("reserve p/w cost=0.5 tokens=60 wait=1h"));
+    desk_wait(SECOND);
+    granted("reserve p/w tokens=50");
+    refused(BUSY, "reserve p/w tokens=40");
+}
+
+Scenario(policy, one_far_back_in_a_long_queue_leaves_when_its_time_is_up)
+{
+    must("create p max_cost=1");
+    granted("reserve p cost=1");
+    Allot__Request *waiters[50], *hasty = request_of("reserve p cost=0.5 wait=1005ms");
+    queue_up("p", waiters, 50);
+    cr_assert_null(desk_send(hasty));
+    desk_wait(SECOND);
+    desk_wait(5);
+    expect(BUSY, desk_reply_to(hasty));
+}
+
+Scenario(policy, in_a_short_queue_each_learns_at_once_that_waiting_cannot_help)
+{
+    must("create p max_cost=1");
+    granted("reserve p cost=0.5");
+    Allot__Request *waiters[3];
+    queue_up("p", waiters, 3);
+    must("record p cost=0.001");
+    must("record p cost=0.398");
+    cr_assert_null(desk_reply_to(waiters[1]));
+    expect(EXHAUSTED, desk_reply_to(waiters[2]));
+}
+
 Scenario(policy, a_reload_changes_only_what_changed_in_the_file)
 {
     cr_assert_null(desk_configure(

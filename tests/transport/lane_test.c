@@ -47,6 +47,22 @@ Test(lane, takes_more_while_it_is_unread_and_tells_a_writer_when_there_is_room_a
     buffer_deinit(&in);
 }
 
+Test(lane, owes_a_wake_up_for_every_full_box_that_is_emptied_and_for_no_other)
+{
+    struct lane client = lane_for_client(&memory), daemon = lane_for_daemon(&memory);
+    struct buffer out = {0}, in = {0};
+    size_t made = 0, taken = 0;
+    add_counted(&out, &made, 3 * LANE_BOX_BYTES - 1);
+    for (int box = 1; box <= 3; box++) {
+        client.owes_wake = false;
+        cr_assert(lane_write(&daemon, &out) && lane_read(&client, &in) &&
+                  take_counted(&in, &taken));
+        cr_assert_eq(client.owes_wake, box < 3);
+    }
+    buffer_deinit(&out);
+    buffer_deinit(&in);
+}
+
 static void *write_stream(void *unused)
 {
     (void)unused;

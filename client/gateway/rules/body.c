@@ -131,6 +131,12 @@ bool member_is(struct json_object *object, const char *key, const char *text)
     return g_strcmp0(member_text(object, key), text) == 0;
 }
 
+bool is_number(struct json_object *value)
+{
+    return json_object_is_type(value, json_type_int) ||
+           json_object_is_type(value, json_type_double);
+}
+
 size_t member_text_bytes(struct json_object *object, const char *key)
 {
     struct json_object *value = member(object, key);

@@ -107,12 +107,11 @@ static bool set_aside(struct pass *pass, size_t open, size_t close)
     if (close == pass->bytes || !is_standard(start, pass->text + close))
         return false;
     size_t kept = 0;
-    while (kept < KEPT_START_BYTES && start[kept] != '\\' && g_ascii_isprint(start[kept]))
-        kept++;
+    while (kept < KEPT_START_BYTES && g_ascii_isprint(start[kept]))
+        kept += start[kept] == '\\' ? escape_bytes(start + kept) : 1;
     GString *rewritten = copy_up_to(pass, open + 1 + kept);
-    size_t padded = rewritten->len;
-    g_string_set_size(rewritten, padded + LONG_TEXT_BYTES - kept);
-    memset(rewritten->str + padded, ' ', LONG_TEXT_BYTES - kept);
+    g_string_set_size(rewritten, rewritten->len + LONG_TEXT_BYTES);
+    memset(rewritten->str + rewritten->len - LONG_TEXT_BYTES, ' ', LONG_TEXT_BYTES);
     pass->copied = close;
 
     if (!pass->census.long_texts)
@@ -124,10 +123,10 @@ static bool set_aside(struct pass *pass, size_t open, size_t close)
 
 char *census_claim_long_text(struct census *census, const char *string, size_t bytes)
 {
+    const char *space = bytes > LONG_TEXT_BYTES ? memrchr(string, ' ', bytes) : NULL;
     guint64 number;
-    if (!census->long_texts || bytes <= LONG_TEXT_BYTES ||
-        !g_ascii_string_to_unsigned(string + LONG_TEXT_BYTES, 10, 0, census->long_texts->len - 1,
-                                    &number, NULL))
+    if (!census->long_texts || !space ||
+        !g_ascii_string_to_unsigned(space + 1, 10, 0, census->long_texts->len - 1, &number, NULL))
         return NULL;
     return g_steal_pointer(&census->long_texts->pdata[number]);
 }

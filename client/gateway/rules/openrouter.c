@@ -42,6 +42,8 @@ static void cap_rate(struct plan *plan, const char *key, uint64_t rate)
     if (!member(most, key) || !(own >= 0 && own <= dollars))
         json_object_object_add(
             most, key, json_object_new_double_s(dollars, decimal_exact(rate, RATE_DECIMALS).text));
+    else if (!is_number(member(most, key)))
+        json_object_object_add(most, key, json_object_new_double(own)); /* As it was read here. */
 }
 
 void openrouter_limit_rates(struct plan *plan, const Allot__Pricing *grant)

@@ -33,9 +33,7 @@ bool plan_read_count(struct plan *plan, struct json_object *object, const char *
     struct json_object *value = member(object, key);
     if (!value)
         return false;
-    bool is_number =
-        json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
-    double number = is_number ? json_object_get_double(value) : -1;
+    double number = is_number(value) ? json_object_get_double(value) : -1;
     if (!(number >= 0 && number <= COUNT_MAX) || number != (double)(uint64_t)number)
         return problem_set(plan->problem, STATUS_BAD_REQUEST,
                            "`%s` must be a whole number from 0 to %d.", key, COUNT_MAX);
@@ -145,7 +143,8 @@ Allot__ExtraPass *plan_add_pass(struct plan *plan, const char *model)
 void lower_thinking(struct json_object *object, const char *key, uint64_t output_tokens)
 {
     int64_t most = (int64_t)MAX(output_tokens - output_tokens / 4, THINKING_MIN_TOKENS);
-    if (json_object_get_int64(member(object, key)) > most)
+    struct json_object *value = member(object, key);
+    if (value && (!is_number(value) || json_object_get_int64(value) > most))
         member_set_count(object, key, most);
 }
 

@@ -104,11 +104,12 @@ int connection_open(struct connection *connection, const char *path)
 
 /* ---- The lane ---- */
 
+/* Memory of another size is laid out for another version. */
 static void *map_offered(int *fd, size_t bytes)
 {
     struct stat status;
     void *memory = MAP_FAILED;
-    if (fstat(*fd, &status) == 0 && (size_t)status.st_size >= bytes)
+    if (fstat(*fd, &status) == 0 && (size_t)status.st_size == bytes)
         memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     close_fd(fd);
     if (memory == MAP_FAILED)

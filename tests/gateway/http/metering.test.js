@@ -202,6 +202,10 @@ test('OpenRouter may pick no route that is dearer than the hold allows for', asy
   for (const [asked, sent] of [
     [undefined, { max_price: { prompt: 1, completion: 10 } }],
     [provider, { ...provider, max_price: { prompt: 0.5, completion: 10 } }],
+    [
+      { max_price: { prompt: '0.5', completion: `${'0'.repeat(400)}999` } },
+      { max_price: { prompt: 0.5, completion: 0 } },
+    ],
   ]) {
     const { body } = calls.chat({ provider: asked, service_tier: 'default' });
     await agent.send({ path: '/openrouter/chat/completions', body });
