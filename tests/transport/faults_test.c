@@ -303,6 +303,43 @@ Test(lanes, an_impossible_count_ends_the_connection)
     finish();
 }
 
+/* Both are answered in one turn, often enough, and then are expected back together. */
+static void ping_together(struct raw raws[2], struct lane lanes[2])
+{
+    struct buffer bytes = {0};
+    for (int i = 0; i < 2; i++) {
+        frame_append(&bytes, &ping_request()->base, (ProtobufCBinaryData){0});
+        cr_assert(lane_write(&lanes[i], &bytes));
+    }
+    for (int i = 0; i < 2; i++)
+        eventfd_write(raws[i].fds[LANE_FD_DOORBELL], 1);
+    while (!lane_can_read(&lanes[0]) || !lane_can_read(&lanes[1]))
+        g_thread_yield();
+    cr_assert(lane_read(&lanes[0], &bytes) && lane_read(&lanes[1], &bytes));
+    buffer_deinit(&bytes);
+}
+
+Test(lanes, are_all_told_to_ring_once_the_daemon_stops_waiting_for_a_crowd)
+{
+    start_with(0);
+    struct raw raws[2];
+    struct lane lanes[2];
+    for (int i = 0; i < 2; i++) {
+        raws[i] = raw_greet(the_daemon->socket, NULL, true);
+        lanes[i] = lane_for_client(map_lane(&raws[i]));
+    }
+    for (int round = 0; round < 50; round++) {
+        ping_together(raws, lanes);
+        ping_together(raws, lanes);
+        EVENTUALLY(!lanes[0].memory->watched && !lanes[1].memory->watched);
+    }
+    for (int i = 0; i < 2; i++) {
+        munmap(lanes[i].memory, sizeof *lanes[i].memory);
+        raw_close(&raws[i]);
+    }
+    finish();
+}
+
 static pid_t start_scribbling(int bell_fd)
 {
     volatile uint32_t *bell =
