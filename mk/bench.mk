@@ -12,8 +12,8 @@ $(BUILD)/bin/allot-bench: $(call objects,bench/ledger/main.c) $(RACE_OBJECTS) $(
 $(call objects,bench/compare/postgres.c) tidy/bench/compare/postgres.c: \
     ALL_CPPFLAGS += \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq))
-$(BUILD)/bin/allot-compare: $(call objects,$(call sources,bench/compare) server/store/disk.c) $(RACE_OBJECTS) \
-    $(CLIENT) $(PROTO)
+$(BUILD)/bin/allot-compare: $(call objects,$(call sources,bench/compare) server/store/disk.c) \
+    $(RACE_OBJECTS) $(CLIENT) $(PROTO)
 	$(LINK) $(RACE_LIBS) $(call libs,hiredis sqlite3 libpq)
 
 bench:

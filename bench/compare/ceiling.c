@@ -6,7 +6,6 @@
 
 #include <linux/futex.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -68,9 +67,7 @@ static void G_GNUC_NORETURN serve(int log, const void *block)
 
 static void start_server(void)
 {
-    counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (counts == MAP_FAILED)
-        bench_fail("cannot map the empty server's memory");
+    counts = bench_shared_memory(sizeof *counts);
     counts->workers = 1;
     g_autofree char *folder = scratch_folder("ceiling", NULL);
     g_autofree char *path = g_build_filename(folder, "log", NULL);

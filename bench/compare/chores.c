@@ -49,25 +49,6 @@ static void call_for_each(struct site *site, struct allot_request request, bool 
     }
 }
 
-static void shell(struct site *site, const char *arguments)
-{
-    g_autofree char *line = g_strconcat("allot ", arguments, NULL);
-    g_auto(GStrv) argv = g_strsplit(line, " ", -1);
-    g_free(argv[0]);
-    argv[0] = g_build_filename(settings.programs, "allot", NULL);
-    setenv("ALLOT_SOCKET", site->ledger.socket, 1);
-    if (!server_end(server_start((const char *const *)argv, site->ledger.folder), 0))
-        bench_fail("allot %s failed", arguments);
-}
-
-static void write_file(struct site *site, const char *name, GString *text)
-{
-    g_autofree char *path = g_build_filename(site->ledger.folder, name, NULL);
-    if (!g_file_set_contents(path, text->str, (gssize)text->len, NULL))
-        bench_fail("cannot write %s", path);
-    g_string_free(text, TRUE);
-}
-
 /* ---- What a chore starts from ---- */
 
 #define ONE_TOKEN ALLOT_AMOUNTS({"tokens", 1})
@@ -119,14 +100,12 @@ static void add_overdue_leases(struct site *site)
     let_time_run_out(site);
 }
 
-static uint64_t receive(struct site *site)
+static void receive(struct site *site)
 {
-    uint64_t ticket;
-    while (!(ticket = allot_queue_receive(site->queue, &site->result)))
+    while (!allot_queue_receive(site->queue, &site->result))
         g_poll(&(GPollFD){allot_queue_fd(site->queue), G_IO_IN, 0}, 1, -1);
     if (site->result.status != ALLOT_OK)
         bench_fail("%s", site->result.message);
-    return ticket;
 }
 
 /* Each waits, in a pot of its own, for the one token that "top" has room for. */
@@ -151,22 +130,22 @@ static void add_waiters(struct site *site)
 
 static void write_catalogue(struct site *site)
 {
-    GString *text = g_string_new("{\"maker\": {\"id\": \"maker\", \"models\": {");
+    g_autoptr(GString) text = g_string_new("{\"maker\": {\"id\": \"maker\", \"models\": {");
     for (size_t i = 0; i < site->count; i++)
         g_string_append_printf(text,
                                "%s\"model-%zu\": {\"cost\": {\"input\": 0.%zu, \"output\": 2}, "
                                "\"limit\": {\"context\": 128000, \"output\": 8192}}",
                                i ? ",\n" : "", i, i + 1);
-    write_file(site, "prices.json", g_string_append(text, "}}}"));
+    ledger_write_file(&site->ledger, "prices.json", g_string_append(text, "}}}")->str);
 }
 
 static void write_run_file(struct site *site)
 {
-    GString *text =
+    g_autoptr(GString) text =
         g_string_new("budget: {max_cost: 100}\nbudgets:\n  shared: {max_cost: 1}\nagents:\n");
     for (size_t i = 0; i < site->count; i++)
         g_string_append_printf(text, "  agent-%zu: {budgets: [shared]}\n", i);
-    write_file(site, "run.yaml", text);
+    ledger_write_file(&site->ledger, "run.yaml", text->str);
 }
 
 /* ---- Chores that are no command ---- */
@@ -255,7 +234,7 @@ static struct timing time_chore(const struct chore *chore, size_t count, gint64 
     if (chore->run)
         chore->run(&site);
     else
-        shell(&site, chore->command);
+        ledger_run_command(&site.ledger, chore->command);
     gint64 took_us = g_get_monotonic_time() - started_us;
     g_usleep(10L * BYSTANDER_PAUSE_US); /* For the reply that it is waiting for. */
     server_end(bystander, SIGKILL);
@@ -269,10 +248,7 @@ static struct timing time_chore(const struct chore *chore, size_t count, gint64 
 
 void chores_run(void)
 {
-    gint64 *shared_us =
-        mmap(NULL, sizeof *shared_us, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared_us == MAP_FAILED)
-        bench_fail("cannot map memory");
+    gint64 *shared_us = bench_shared_memory(sizeof *shared_us);
     puts("\n| Chore | N | ms | ms at N / 100 | Longest wait of a reserve meanwhile, ms "
          "|\n|---|--:|--:|--:|--:|");
     for (const struct chore *chore = chores; chore < chores + G_N_ELEMENTS(chores); chore++) {

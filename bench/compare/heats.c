@@ -76,9 +76,7 @@ struct ledger ledger_start(void)
 {
     struct ledger ledger = {.folder = scratch_folder("allot", NULL)};
     ledger.socket = g_build_filename(ledger.folder, "socket", NULL);
-    g_autofree char *path = g_build_filename(ledger.folder, "allot.yaml", NULL);
-    if (!g_file_set_contents(path, configuration, -1, NULL))
-        bench_fail("cannot write %s", path);
+    ledger_write_file(&ledger, "allot.yaml", configuration);
     launch(&ledger);
     return ledger;
 }
@@ -98,6 +96,24 @@ void ledger_stop(struct ledger *ledger)
     server_end(server_start((const char *[]){"rm", "-r", "state", NULL}, ledger->folder), 0);
     g_free(ledger->folder);
     g_free(ledger->socket);
+}
+
+void ledger_write_file(const struct ledger *ledger, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(ledger->folder, name, NULL);
+    if (!g_file_set_contents(path, text, -1, NULL))
+        bench_fail("cannot write %s", path);
+}
+
+void ledger_run_command(const struct ledger *ledger, const char *arguments)
+{
+    g_autofree char *line = g_strconcat("allot ", arguments, NULL);
+    g_auto(GStrv) argv = g_strsplit(line, " ", -1);
+    g_free(argv[0]);
+    argv[0] = g_build_filename(settings.programs, "allot", NULL);
+    setenv("ALLOT_SOCKET", ledger->socket, 1);
+    if (!server_end(server_start((const char *const *)argv, ledger->folder), 0))
+        bench_fail("%s failed", line);
 }
 
 struct entrant ledger_entrant(const struct ledger *ledger, bool socket_only,

@@ -37,6 +37,9 @@ struct ledger ledger_start(void);
 /* SIGKILL and a new start. Returns the seconds until it answers. */
 double ledger_restart(struct ledger *ledger);
 void ledger_stop(struct ledger *ledger);
+/* These work in its folder. The arguments of `allot` are separated by spaces. */
+void ledger_write_file(const struct ledger *ledger, const char *name, const char *text);
+void ledger_run_command(const struct ledger *ledger, const char *arguments);
 struct entrant ledger_entrant(const struct ledger *ledger, bool socket_only,
                               struct features features);
 

@@ -166,16 +166,10 @@ static void idle_and_shell(void)
     target_below("CPU used when idle", 0.01,
                  100 * (server_cpu_seconds(ledger.pid) - before) / settings.seconds, "%");
 
-    g_autofree char *allot = g_build_filename(settings.programs, "allot", NULL);
-    setenv("ALLOT_SOCKET", ledger.socket, 1);
+    g_autofree char *reserve = g_strdup_printf("reserve %s --cost 0.01", entrant.root);
     gint64 started_us = g_get_monotonic_time();
-    for (int i = 0; i < SHELL_RUNS; i++) {
-        if (!server_end(server_start((const char *[]){allot, "reserve", entrant.root, "--cost",
-                                                      "0.01", NULL},
-                                     ledger.folder),
-                        0))
-            bench_fail("allot reserve failed");
-    }
+    for (int i = 0; i < SHELL_RUNS; i++)
+        ledger_run_command(&ledger, reserve);
     target_below("`allot reserve`, from start to exit", 3,
                  (double)(g_get_monotonic_time() - started_us) / 1000 / SHELL_RUNS, " ms");
     entrant_deinit(&entrant);

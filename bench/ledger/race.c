@@ -52,6 +52,14 @@ pid_t bench_fork(void)
     return pid;
 }
 
+void *bench_shared_memory(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        bench_fail("cannot map memory: %s", g_strerror(errno));
+    return memory;
+}
+
 struct rules usual_rules(unsigned workers, double seconds)
 {
     return (struct rules){workers,         seconds,        .depth = 1,   .leaves = LEAVES,
@@ -217,10 +225,9 @@ struct score race_run(struct contender *contender, const struct rules *rules)
     contender->prepare(contender, rules);
     int64_t spent_before = contender->spent(contender, rules);
     size_t bytes = sizeof(struct board) + rules->workers * sizeof(struct tally);
-    struct board *board =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct board *board = bench_shared_memory(bytes);
     int joined[2], go[2];
-    if (board == MAP_FAILED || pipe(joined) != 0 || pipe(go) != 0)
+    if (pipe(joined) != 0 || pipe(go) != 0)
         bench_fail("cannot set up the race: %s", g_strerror(errno));
 
     pid_t pids[WORKERS_MAX];

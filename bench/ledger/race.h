@@ -62,3 +62,5 @@ struct score race_run(struct contender *contender, const struct rules *rules);
 void bench_fail(const char *format, ...) G_GNUC_PRINTF(1, 2) G_GNUC_NORETURN;
 /* A child that dies with its parent. */
 pid_t bench_fork(void);
+/* Zeroed memory that later children share, for munmap. */
+void *bench_shared_memory(size_t bytes);
