@@ -55,19 +55,25 @@ static struct json_object *parse(const char *text, size_t bytes, enum census_pur
                                  struct problem *problem)
 {
     struct census census = census_take(text, bytes, purpose);
+    /* With stand-ins, an error is found at another byte than the client's. */
+    struct problem misplaced = {0};
     struct json_object *body = NULL;
     if (census.values > BODY_MAX_VALUES || census.containers > BODY_MAX_CONTAINERS)
         problem_set(problem, STATUS_TOO_LARGE,
                     "The body has more than %d values, or more than %d objects and lists.",
                     BODY_MAX_VALUES, BODY_MAX_CONTAINERS);
     else if (census.rewritten)
-        body = parse_object(census.rewritten->str, census.rewritten->len, problem);
+        body = parse_object(census.rewritten->str, census.rewritten->len,
+                            census.long_texts ? &misplaced : problem);
     else
         body = parse_object(bytes ? text : "", bytes, problem);
     if (body && census.long_texts)
         json_c_visit(body, 0, visit_stand_in, &census);
     census_clear(&census);
-    return body;
+    if (!misplaced.status)
+        return body;
+    problem_clear(&misplaced);
+    return parse(text, bytes, CENSUS_TO_PARSE, problem);
 }
 
 struct json_object *body_parse(const char *text, size_t bytes, struct problem *problem)
@@ -77,11 +83,7 @@ struct json_object *body_parse(const char *text, size_t bytes, struct problem *p
         text += 3;
         bytes -= 3;
     }
-    /* With stand-ins, an error would be found at another byte than the client's. */
-    struct problem misplaced = {0};
-    struct json_object *body = parse(text, bytes, CENSUS_TO_PARSE_WITH_STAND_INS, &misplaced);
-    problem_clear(&misplaced);
-    return body ? body : parse(text, bytes, CENSUS_TO_PARSE, problem);
+    return parse(text, bytes, CENSUS_TO_PARSE_WITH_STAND_INS, problem);
 }
 
 size_t body_weight(const char *text, size_t bytes)

@@ -33,9 +33,9 @@ bool member_is_set(struct json_object *object, const char *key);
 const char *member_text(struct json_object *object, const char *key);
 const char *text_of(struct json_object *value);
 bool member_is(struct json_object *object, const char *key, const char *text);
+size_t member_text_bytes(struct json_object *object, const char *key);
 /* False for a number in a string, which json-c would read in its own way. */
 bool is_number(struct json_object *value);
-size_t member_text_bytes(struct json_object *object, const char *key);
 
 void member_set_count(struct json_object *object, const char *key, uint64_t count);
 /* Sets it, unless it is already a count that is no higher. */

@@ -37,12 +37,12 @@ static void cap_rate(struct plan *plan, const char *key, uint64_t rate)
     if (rate == 0)
         return;
     struct json_object *most = member_object(member_object(plan->body, "provider"), "max_price");
-    double dollars = (double)rate / RATE_PER_DOLLAR,
-           own = json_object_get_double(member(most, key));
-    if (!member(most, key) || !(own >= 0 && own <= dollars))
+    struct json_object *given = member(most, key);
+    double dollars = (double)rate / RATE_PER_DOLLAR, own = json_object_get_double(given);
+    if (!given || !(own >= 0 && own <= dollars))
         json_object_object_add(
             most, key, json_object_new_double_s(dollars, decimal_exact(rate, RATE_DECIMALS).text));
-    else if (!is_number(member(most, key)))
+    else if (!is_number(given))
         json_object_object_add(most, key, json_object_new_double(own)); /* As it was read here. */
 }
 
