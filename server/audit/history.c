@@ -58,13 +58,6 @@ uint64_t history_opening_seq(struct snapshot *snapshot)
     return seq;
 }
 
-struct slice history_opening_key(uint64_t key[2], uint64_t seq, uint64_t piece)
-{
-    key[0] = GUINT64_TO_BE(seq);
-    key[1] = GUINT64_TO_BE(piece);
-    return (struct slice){key, 2 * sizeof *key};
-}
-
 struct replaying {
     struct replay *replay;
     uint64_t until;
@@ -92,9 +85,9 @@ struct replay *history_replay(struct snapshot *snapshot, uint64_t until, const a
                               GError **error)
 {
     struct replaying replaying = {replay_new(), until, stop, NULL};
-    uint64_t key[2], seq = history_opening_seq(snapshot);
-    if (!snapshot_scan(snapshot, TABLE_OPENING, history_opening_key(key, seq, 0), SCAN_UP,
-                       load_piece, &replaying))
+    uint64_t seq = history_opening_seq(snapshot);
+    if (!snapshot_scan(snapshot, TABLE_OPENING, NUMBER_PAIR_KEY(seq, 0), SCAN_UP, load_piece,
+                       &replaying))
         fail_unreadable(&replaying.error, "The opening balance at", seq);
     if (!replaying.error)
         history_read(snapshot, seq, play_entry, &replaying, &replaying.error);

@@ -15,8 +15,6 @@ bool history_read(struct snapshot *snapshot, uint64_t seq, entry_visit *visit, v
 
 /* The last entry that the opening balance includes, or 0. */
 uint64_t history_opening_seq(struct snapshot *snapshot);
-/* The key of a piece of the opening balance. It points into `key`. */
-struct slice history_opening_key(uint64_t key[2], uint64_t seq, uint64_t piece);
 
 /* The ledger as it stood after entry `until`, or after the last. NULL with an error if the past
  * does not add up, or once `stop` is set. */

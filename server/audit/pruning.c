@@ -127,14 +127,13 @@ bool pruning_plan(struct pruning *pruning, struct snapshot *snapshot, GError **e
 
 static void fold(const struct pruning *pruning, struct store *store)
 {
-    uint64_t key[2];
     for (guint i = 0; i < pruning->opening->len; i++) {
         gsize bytes;
         const void *piece = g_bytes_get_data(pruning->opening->pdata[i], &bytes);
-        struct slice place = history_opening_key(key, pruning->fold_seq, i);
+        struct slice place = NUMBER_PAIR_KEY(pruning->fold_seq, i);
         memcpy(store_put(store, TABLE_OPENING, place, bytes), piece, bytes);
     }
-    store_trim(store, TABLE_OPENING, history_opening_key(key, pruning->fold_seq, 0));
+    store_trim(store, TABLE_OPENING, NUMBER_PAIR_KEY(pruning->fold_seq, 0));
     store_trim(store, TABLE_JOURNAL, NUMBER_KEY(pruning->fold_seq + 1));
 }
 

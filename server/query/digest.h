@@ -15,10 +15,8 @@ struct digest {
     Row__Digest *row;
 };
 
+/* A digest's rows are under its block's number and one of these. */
 enum digest_part { DIGEST_SPAN, DIGEST_FACTS };
-/* The slice lasts as long as the enclosing block. */
-#define DIGEST_KEY(block, part)                                                                    \
-    ((struct slice){(uint64_t[]){GUINT64_TO_BE(block), GUINT64_TO_BE(part)}, 2 * sizeof(uint64_t)})
 
 /* The part of a block that lies within `range`. */
 struct seq_range block_range(uint64_t block, struct seq_range range);

@@ -90,14 +90,14 @@ static void store_round(struct digester *digester, const struct round *round)
 {
     for (size_t i = 0; i < round->count; i++) {
         uint64_t block = round->first_block + i;
-        stored_put(digester->store, TABLE_SUMS, DIGEST_KEY(block, DIGEST_SPAN),
+        stored_put(digester->store, TABLE_SUMS, NUMBER_PAIR_KEY(block, DIGEST_SPAN),
                    &round->digests[i].span.base);
-        stored_put(digester->store, TABLE_SUMS, DIGEST_KEY(block, DIGEST_FACTS),
+        stored_put(digester->store, TABLE_SUMS, NUMBER_PAIR_KEY(block, DIGEST_FACTS),
                    &round->digests[i].row->base);
     }
     digester->next_block = round->first_block + round->count;
     if (round->oldest_block > digester->trimmed_below) {
-        store_trim(digester->store, TABLE_SUMS, DIGEST_KEY(round->oldest_block, DIGEST_SPAN));
+        store_trim(digester->store, TABLE_SUMS, NUMBER_PAIR_KEY(round->oldest_block, DIGEST_SPAN));
         digester->trimmed_below = round->oldest_block;
     }
 }

@@ -106,14 +106,14 @@ static const Row__Digest *load_digest(struct query *query, struct arena *arena,
                                       struct dimension_list dimensions, struct periods periods,
                                       uint64_t block, struct seq_range journal)
 {
-    const Row__Span *span =
-        query_row(query, arena, &row__span__descriptor, TABLE_SUMS, DIGEST_KEY(block, DIGEST_SPAN));
+    const Row__Span *span = query_row(query, arena, &row__span__descriptor, TABLE_SUMS,
+                                      NUMBER_PAIR_KEY(block, DIGEST_SPAN));
     if (span && (span->latest_at < periods.before_at || span->earliest_at >= periods.to_at))
         return NULL;
     bool partly_dropped = journal.first > MAX(1, block * BLOCK_ENTRIES);
     const Row__Digest *stored = span && !partly_dropped
                                     ? query_row(query, arena, &row__digest__descriptor, TABLE_SUMS,
-                                                DIGEST_KEY(block, DIGEST_FACTS))
+                                                NUMBER_PAIR_KEY(block, DIGEST_FACTS))
                                     : NULL;
     return stored ? stored : digest_make(query, arena, dimensions, block_range(block, journal)).row;
 }

@@ -202,7 +202,6 @@ bool dispatch_again(struct service *service, struct session *session, const Allo
     struct job job;
     job_start(&job, service, session, request);
     job.may_wait = may_wait;
-    job.was_waiting = true;
     job.demands = demands;
     bool ok = identify(&job, operation) && run(&job, operation);
     bool waits = job.answered_later;

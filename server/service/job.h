@@ -56,7 +56,7 @@ struct job {
     struct session *session;
     const Allot__Request *request;
     struct caller caller;
-    bool may_wait, was_waiting;
+    bool may_wait;
     struct demands *demands; /* Of its place in the queue, if it has one. */
 
     struct verdict verdict;

@@ -59,24 +59,13 @@ static void enter_card(struct prices *prices, const Row__Card *card)
     prices_forget_hints(prices);
 }
 
-static enum store_found load_row(struct prices *prices, struct arena *arena, struct slice key,
-                                 const ProtobufCMessageDescriptor *descriptor, void **row)
-{
-    struct slice value;
-    enum store_found found = store_get(prices->store, TABLE_RATES, key, &value);
-    if (found != STORE_FOUND)
-        return found;
-    *row = arena_unpack(arena, descriptor, value.data, value.size);
-    return *row ? STORE_FOUND : STORE_DAMAGED;
-}
-
 static bool load_cards(struct prices *prices, struct arena *arena)
 {
     for (;; arena_reset(arena)) {
-        uint64_t key = GUINT64_TO_BE(prices->last_card + 1);
-        void *card;
-        enum store_found found = load_row(prices, arena, (struct slice){&key, sizeof key},
-                                          &row__card__descriptor, &card);
+        Row__Card *card;
+        enum store_found found =
+            stored_get_by_id(prices->store, arena, TABLE_RATES, prices->last_card + 1,
+                             &row__card__descriptor, &card);
         if (found != STORE_FOUND)
             return found == STORE_ABSENT;
         enter_card(prices, card);
@@ -86,7 +75,8 @@ static bool load_cards(struct prices *prices, struct arena *arena)
 static bool load_ages(struct prices *prices, struct arena *arena)
 {
     void *row;
-    enum store_found found = load_row(prices, arena, ages_key, &row__ages__descriptor, &row);
+    enum store_found found =
+        stored_get(prices->store, arena, TABLE_RATES, ages_key, &row__ages__descriptor, &row);
     if (found != STORE_FOUND)
         return found == STORE_ABSENT;
 
@@ -122,8 +112,7 @@ static void save_ages(struct prices *prices, struct arena *arena)
 
 static void issue_card(struct prices *prices, const Row__Card *card)
 {
-    uint64_t key = GUINT64_TO_BE(prices->last_card + 1);
-    stored_put(prices->store, TABLE_RATES, (struct slice){&key, sizeof key}, &card->base);
+    stored_put_by_id(prices->store, TABLE_RATES, prices->last_card + 1, card);
     enter_card(prices, card);
 }
 

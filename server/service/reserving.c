@@ -132,10 +132,11 @@ static bool refuse_or_queue(struct job *job, const struct claim *claim)
     /* From when it was first sent, so that sending it again does not lengthen the wait. */
     int64_t ends_ms =
         MIN(now_ms, request_time_ms(request->id)) + (int64_t)request->reserve->wait_ms;
+    bool was_waiting = job->demands != NULL;
     if (job->verdict.status == STATUS_BUSY && job->may_wait &&
-        (job->was_waiting || (ends_ms > now_ms && waiting_has_room(job)))) {
+        (was_waiting || (ends_ms > now_ms && waiting_has_room(job)))) {
         judge_note_shortage(job->ledger, claim);
-        if (!job->was_waiting)
+        if (!was_waiting)
             waiting_add(job, ends_ms);
         /* With a key, it can come to share a hold without any money becoming free. */
         if (!request->reserve->key)

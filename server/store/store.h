@@ -15,8 +15,11 @@ struct slice {
     size_t size;
 };
 
-/* A number as a key. The slice lasts as long as the enclosing block. */
+/* One number as a key, or two. The slice lasts as long as the enclosing block. */
 #define NUMBER_KEY(number) ((struct slice){&(uint64_t){GUINT64_TO_BE(number)}, sizeof(uint64_t)})
+#define NUMBER_PAIR_KEY(first, second)                                                             \
+    ((struct slice){(uint64_t[]){GUINT64_TO_BE(first), GUINT64_TO_BE(second)},                     \
+                    2 * sizeof(uint64_t)})
 
 /* The first bytes of a key or value as a number. A key with a higher one sorts later. */
 static inline uint64_t leading_number(struct slice bytes)
